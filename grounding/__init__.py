@@ -1,0 +1,3 @@
+from grounding._inventory import ClosedInventoryError, InputError, Inventory, Item
+
+__all__ = ["ClosedInventoryError", "InputError", "Inventory", "Item"]
