@@ -1,0 +1,16 @@
+"""Find tool names in any answer, with no inventory and no language model."""
+
+from .finder import BLOCK_CONFIDENCE, REPORT_CONFIDENCE, FoundName, find_names
+from .jsontext import Readable, readable
+from .words import is_neutral, is_plain_word
+
+__all__ = [
+    "BLOCK_CONFIDENCE",
+    "REPORT_CONFIDENCE",
+    "FoundName",
+    "Readable",
+    "find_names",
+    "is_neutral",
+    "is_plain_word",
+    "readable",
+]
