@@ -2,26 +2,94 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
-from .items import Item
+from .errors import ClosedInventoryWarning
+from .files.documents import fill_from_records
+from .files.headers import Columns
+from .files.rows import Table, refuse
+from .items import Item, tidy_name
 from .names import NameIndex
+from .records import ITEM_FIELDS, clashes, items_of
+
+_COLLISIONS_SHOWN = 3
 
 
 class Inventory:
-    """An immutable set of items, identified by a digest of their content."""
+    """An immutable set of items, identified by a digest of their content.
 
-    def __init__(self, items: Iterable[Item]) -> None:
+    `ignored` holds names that an audit should pass over, and `fabricated` names known not to exist.
+    """
+
+    def __init__(
+        self, items: Iterable[Item] = (), *, ignored: Iterable[str] = (), fabricated: Iterable[str] = ()
+    ) -> None:
         self.items: tuple[Item, ...] = tuple(items)
+        self.ignored = frozenset(map(tidy_name, ignored))
+        self.fabricated = frozenset(map(tidy_name, fabricated))
+        refuse("The inventory", list(clashes(self.items)))
         self._by_id = {item.id: item for item in self.items}
         self.names = NameIndex(self.items)
+        if groups := self.names.collisions():
+            shown = "; ".join(
+                " and ".join(repr(i.name) for i in group) for group in groups[:_COLLISIONS_SHOWN]
+            )
+            more = f"; and {len(groups) - _COLLISIONS_SHOWN} more" if len(groups) > _COLLISIONS_SHOWN else ""
+            warnings.warn(
+                f"Only exact spelling tells these items apart: {shown}{more}.",
+                ClosedInventoryWarning,
+                stacklevel=2,
+            )
+
+    @classmethod
+    def load(
+        cls,
+        source: str | os.PathLike[str],
+        *,
+        columns: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        table: str | None = None,
+        query: str | None = None,
+        version: int | str | None = None,
+        encoding: str | None = None,
+        decimal: str | None = None,
+    ) -> "Inventory":
+        """Read a file, a store, or a `table` or `query` in your own database.
+
+        `source` is a path or a SQLAlchemy URL. `columns` maps fields to headers: `{"name": "Label"}`.
+        `version` is a store's version number, or a digest or its start. Other sources must match the digest.
+        """
+        from .loading import load
+
+        return load(source, columns, sheet, table, query, version, encoding, decimal)
+
+    @classmethod
+    def from_records(
+        cls, records: Iterable[Item | Mapping[str, Any] | str], *, columns: Mapping[str, str] | None = None
+    ) -> "Inventory":
+        """Build an inventory from items, bare names, or dicts whose unknown keys become attributes."""
+        table = Table("The records")
+        if isinstance(records, str | Mapping):
+            refuse(table.source, ["expected a list. To read a file, use Inventory.load."])
+        given = (each.model_dump() if isinstance(each, Item) else each for each in records)
+        places = ((f"record {number}", record) for number, record in enumerate(given, 1))
+        fill_from_records(table, places, Columns(ITEM_FIELDS, columns))
+        return cls(items_of(table))
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the records, whatever their order or source."""
-        records = [self._by_id[id].model_dump(exclude_defaults=True) for id in sorted(self._by_id)]
-        return hashlib.sha256(json.dumps(records, sort_keys=True).encode()).hexdigest()
+        """SHA-256 of the content, whatever its order or source."""
+        digest = hashlib.sha256()
+        for id in sorted(self._by_id):
+            digest.update(self._by_id[id].canonical_json().encode() + b"\n")
+        for mark, names in (("ignored", self.ignored), ("fabricated", self.fabricated)):
+            if names:
+                digest.update(json.dumps([mark, *sorted(names)]).encode() + b"\n")
+        return digest.hexdigest()
 
     def get(self, id: str) -> Item | None:
         """The item with this id."""
@@ -36,3 +104,6 @@ class Inventory:
 
     def __len__(self) -> int:
         return len(self.items)
+
+    def __repr__(self) -> str:
+        return f"<Inventory of {len(self)} items>"
