@@ -1,0 +1,66 @@
+"""Lark grammars that hold a local model to an answer form."""
+
+import json
+from dataclasses import dataclass
+
+from grounding.models.protocol import NOTHING_FITS, AnswerForm
+
+MAX_REASON_WORDS = 30
+# Bounded in words, not characters, so that the bound cannot fall inside a word. Whitespace is fixed
+# everywhere, since a small model can loop on it until the token cap.
+_WORD = r'[^\s"\\\x00-\x1f\x7f]{1,80}'
+_REASON = f"/{_WORD}( {_WORD}){{0,{MAX_REASON_WORDS - 1}}}/"
+_ANY_NAME = f"/{_WORD}( {_WORD}){{0,7}}/"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The fixed text of an answer, around its names and reasons."""
+
+    as_json: bool
+    nothing_fits: str
+    opening: str
+    after_name: str
+    after_reason: str
+    between: str
+    closing: str
+
+    @property
+    def abstaining(self) -> str:
+        """As much of `nothing_fits` as it takes to commit to it."""
+        return self.nothing_fits.rstrip("}.")
+
+    def spell(self, name: str) -> str:
+        return json.dumps(name, ensure_ascii=False)[1:-1] if self.as_json else name
+
+
+def layout_of(form: AnswerForm) -> Layout:
+    if not form.as_json:
+        return Layout(False, NOTHING_FITS, "- ", ": " if form.reasons else "\n", "\n", "- ", "")
+    after_name = '", "reason": "' if form.reasons else '"}'
+    return Layout(True, '{"picks": []}', '{"picks": [{"name": "', after_name, '"}', ', {"name": "', "]}")
+
+
+def answer_grammar(form: AnswerForm, *, after_first_name: bool = False) -> str:
+    """The grammar of a whole answer, or of what follows a first name that is already written."""
+    layout = layout_of(form)
+    after_name = _literal(layout.after_name)
+    # The lexer is greedy, so each name carries its terminator: otherwise `C` is lost to `C++`.
+    names = _ANY_NAME if form.names is None else " | ".join(_literal(layout.spell(n)) for n in form.names)
+    reason = "REASON" if form.reasons else ""
+    more = (
+        f"({_literal(layout.between)} NAME {reason}){{0,{form.max_picks - 1}}}" if form.max_picks > 1 else ""
+    )
+    rest = f"{reason} {more} {_literal(layout.closing) if layout.closing else ''}"
+    whole = f"{_literal(layout.nothing_fits)} | {_literal(layout.opening)} NAME {rest}"
+    return "\n".join(
+        [
+            f"start: {after_name} {rest}" if after_first_name else f"start: {whole}",
+            f"NAME: ({names}) {after_name}",
+            f"REASON: {_REASON} {_literal(layout.after_reason)}",
+        ]
+    )
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

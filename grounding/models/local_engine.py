@@ -1,0 +1,142 @@
+"""Loading and generation for local models. Importing this module loads torch."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import llguidance.hf
+import outlines
+import torch
+import transformers
+
+from grounding.errors import ModelError
+from grounding.models.grammar import answer_grammar, layout_of
+from grounding.models.masks import GrammarMask
+from grounding.models.name_scores import score_names
+from grounding.models.protocol import Message, Reply, Request
+
+_ANSWER_TOKENS = 400
+_MOST_NAMES_TO_SCORE = 50
+
+
+def best_device() -> str:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    return accelerator.type if accelerator else "cpu"
+
+
+class Engine:
+    def __init__(self, source: str, device: str | None) -> None:
+        device = device or best_device()
+        if source.startswith("~"):
+            source = str(Path(source).expanduser())
+        transformers.logging.disable_progress_bar()
+        try:
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+            # Most processors emulate half precision, several times slower than float32.
+            dtype = torch.float32 if device == "cpu" else "auto"
+            self.model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=dtype).to(device)
+            stops = self.model.generation_config.eos_token_id or []
+            self.stops = [self.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])]
+            self.mask_tokenizer = llguidance.hf.from_tokenizer(self.tokenizer)
+        except Exception as error:  # The hub, transformers and torch share no base class.
+            cause = str(error).strip().partition("\n")[0][:300]
+            raise ModelError(
+                f"Cannot load the model {source!r}: {cause} Give the name of a causal language model on "
+                "huggingface.co, or a folder that holds one.",
+                "load",
+            ) from error
+        self.parameters: int = self.model.num_parameters()
+        self._outlines = outlines.from_transformers(self.model, self.tokenizer)
+        # The template is applied here, so that an answer can be started for the model.
+        self._outlines.type_adapter.has_chat_template = False
+        special = [t.content for t in self.tokenizer.added_tokens_decoder.values() if t.special and t.content]
+        self._special = re.compile("|".join(map(re.escape, special)) or "(?!)")
+
+    @cached_property
+    def _tokens_by_first_byte(self) -> dict[bytes, list[int]]:
+        tokens = defaultdict(list)
+        for token in range(self.mask_tokenizer.vocab_size):
+            tokens[self.mask_tokenizer.decode_bytes([token])[:1]].append(token)
+        return tokens
+
+    def render(self, messages: Sequence[Message]) -> str:
+        """The prompt as text, in which nothing that a user wrote can act as a control token."""
+        turns = [
+            {"role": m.role, "content": self._special.sub(lambda t: f"{t[0][0]} {t[0][1:]}", m.content)}
+            for m in messages
+        ]
+        if not self.tokenizer.chat_template:
+            return "".join(f"{turn['role']}: {turn['content']}\n\n" for turn in turns) + "assistant:\n"
+        options = {"tokenize": False, "add_generation_prompt": True, "enable_thinking": False}
+        try:
+            prompt: str = self.tokenizer.apply_chat_template(turns, **options)
+        except jinja2.TemplateError:  # Some templates have no system role.
+            first = {"role": "user", "content": "\n\n".join(turn["content"] for turn in turns[:2])}
+            prompt = self.tokenizer.apply_chat_template([first, *turns[2:]], **options)
+        adds_bos = self.tokenizer("")["input_ids"][:1] == [self.tokenizer.bos_token_id]
+        return prompt.removeprefix(self.tokenizer.bos_token) if adds_bos else prompt
+
+    @torch.inference_mode()
+    def generate(self, request: Request) -> Reply:
+        form, prompt = request.form, self.render(request.messages)
+        prompt_tokens = len(self.tokenizer(prompt, verbose=False)["input_ids"])
+        options = self._sampling(request, prompt_tokens)
+        scores, start = None, ""
+        if request.score_names and form.names and len(form.names) <= _MOST_NAMES_TO_SCORE:
+            layout = layout_of(form)
+            closers = self._tokens_by_first_byte[layout.after_name[0].encode()]
+            scores, options["cache"] = score_names(self.model, self.tokenizer, prompt, form, closers)
+            start = layout.opening + layout.spell(max(scores.names, key=scores.names.__getitem__))
+        mask = None
+        if form.as_json or form.names:
+            mask = GrammarMask(self.mask_tokenizer, answer_grammar(form, after_first_name=bool(start)))
+
+        tokens: list[int] = []
+
+        def record(input_ids: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
+            """Outlines reports neither usage nor why it stopped."""
+            tokens.append(int(input_ids[0, -1]))
+            return torch.zeros(1, dtype=torch.bool, device=input_ids.device)
+
+        with torch.random.fork_rng(devices=[], enabled=request.seed is not None):
+            if request.seed is not None:
+                torch.manual_seed(request.seed)
+            outlines.Generator(self._outlines, processor=mask)(
+                prompt + start, stopping_criteria=[record], **options
+            )
+        finished = tokens[-1] in self.stops
+        # The bytes that the mask saw: a tokenizer's own decoding may tidy spaces inside a name.
+        text = self.mask_tokenizer.decode_str(tokens[:-1] if finished else tokens)
+        return Reply(
+            text=start + text,
+            finish="stop" if finished else "length",
+            vocabulary_by="token_mask",
+            schema_by="token_mask",
+            scores=scores,
+            prompt_tokens=prompt_tokens,
+            completion_tokens=len(tokens),
+        )
+
+    def _sampling(self, request: Request, prompt_tokens: int) -> dict[str, Any]:
+        cap = request.max_tokens or _ANSWER_TOKENS
+        window = getattr(self.model.config, "max_position_embeddings", None)
+        if window and prompt_tokens + cap > window:
+            raise ModelError(
+                f"The prompt ({prompt_tokens:,} tokens) and the answer ({cap:,}) do not fit this model's window "
+                f"of {window:,}. Lower --context-tokens, --shortlist or --max-tokens, or use --scope shortlist.",
+                "too_long",
+            )
+        options = {"max_new_tokens": cap, "eos_token_id": self.stops, "pad_token_id": self.stops[0]}
+        if request.temperature:
+            return {
+                **options,
+                "do_sample": True,
+                "temperature": request.temperature,
+                "top_k": 0,
+                "top_p": 1.0,
+            }
+        return {**options, "do_sample": False}

@@ -1,0 +1,98 @@
+"""What the pipeline asks of a model, and what it gets back."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from pydantic import BaseModel
+
+Enforcement = Literal["token_mask", "server", "prompt", "off"]
+Finish = Literal["stop", "length", "refusal"]
+NOTHING_FITS = "Nothing fits."
+
+
+class Message(BaseModel, frozen=True):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class AnswerForm(BaseModel, frozen=True):
+    """The shape that a reply must take, for a model that can enforce one."""
+
+    as_json: bool = False
+    names: tuple[str, ...] | None = None
+    """The vocabulary, or None for any name."""
+    max_picks: int = 3
+    reasons: bool = True
+
+    def json_schema(self) -> dict[str, Any]:
+        """A schema that every provider reads alike: all inline, all required, and `[]` for "nothing fits"."""
+        fields: dict[str, Any] = {"name": {"type": "string"}}
+        if self.names is not None:
+            fields["name"]["enum"] = list(self.names)
+        if self.reasons:
+            fields["reason"] = {"type": "string"}
+        return _closed_object(
+            {"picks": {"type": "array", "items": _closed_object(fields), "maxItems": self.max_picks}}
+        )
+
+
+def _closed_object(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+class Request(BaseModel, frozen=True):
+    messages: tuple[Message, ...]
+    form: AnswerForm = AnswerForm()
+    score_names: bool = False
+    """Asks a model that can do so to weigh each whole name of the vocabulary, and to start with the best."""
+    temperature: float = 0.0
+    seed: int | None = None
+    max_tokens: int | None = None
+
+
+class NameScores(BaseModel, frozen=True):
+    """Natural-log probabilities under the model with no mask."""
+
+    names: dict[str, float]
+    """Of each whole name, given that the model names something."""
+    nothing_fits: float
+    """Of abstaining rather than naming something."""
+
+
+class Reply(BaseModel, frozen=True):
+    text: str
+    finish: Finish = "stop"
+    vocabulary_by: Enforcement = "prompt"
+    schema_by: Enforcement = "prompt"
+    """How the model held the reply to the form. A claim only: every reply is checked."""
+    scores: NameScores | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What the pipeline must know about a model before it builds a request."""
+
+    plain_names: bool = False
+    """The vocabulary may hold no quotes or backslashes, and no two names that differ only by case."""
+    small: bool = False
+    """Known to choose worse than search does, and to write unreliable reasons."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    """Anything with a name and `complete`. It may also have `traits` and an async `acomplete`."""
+
+    @property
+    def name(self) -> str: ...
+
+    def complete(self, request: Request) -> Reply:
+        """Reply once, or raise `ModelError`."""
+        ...
+
+
+def traits_of(model: Model | None) -> Traits:
+    traits: Traits = getattr(model, "traits", Traits())
+    return traits

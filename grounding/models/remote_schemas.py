@@ -1,0 +1,43 @@
+"""The schemas to offer a server, from the strongest to none at all."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from grounding._inventory import InputError
+from grounding.models.protocol import AnswerForm, Enforcement
+from grounding.models.providers import Provider
+
+
+class Offer(NamedTuple):
+    parameters: dict[str, Any]
+    vocabulary_by: Enforcement
+    schema_by: Enforcement
+    loss: str = ""
+    """What the user must be told if the stronger offers were refused."""
+
+
+def schema_offers(form: AnswerForm, provider: Provider) -> Iterator[Offer]:
+    if form.as_json:
+        if form.names and provider.refuses_enum(form.names):
+            raise InputError(
+                f"A vocabulary of {len(form.names):,} names ({sum(map(len, form.names)):,} characters) is over "
+                "this provider's limit for an enum. Limit it to a shortlist (--scope shortlist, --shortlist N)."
+            )
+        if provider.accepts_max_items:
+            yield Offer(_response_format(form, max_items=True), "server", "server")
+        loss = "The server refused maxItems, so the number of picks is capped here instead."
+        yield Offer(_response_format(form), "server", "server", loss)
+        if form.names:
+            loss = "The server refused the enum, so the vocabulary was only prompted."
+            yield Offer(_response_format(form.model_copy(update={"names": None})), "prompt", "server", loss)
+    yield Offer(
+        {}, "prompt", "prompt", "The server refused every schema, so the reply's form was only prompted."
+    )
+
+
+def _response_format(form: AnswerForm, *, max_items: bool = False) -> dict[str, Any]:
+    schema = form.json_schema()
+    if not max_items:
+        del schema["properties"]["picks"]["maxItems"]
+    json_schema = {"name": "recommendation", "strict": True, "schema": schema}
+    return {"response_format": {"type": "json_schema", "json_schema": json_schema}}
