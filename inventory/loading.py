@@ -5,14 +5,14 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from .changes import MIN_DIGEST_PREFIX
 from .errors import InputError
 from .files import read_table
 from .files.headers import Columns
 from .files.rows import as_list
 from .records import ITEM_FIELDS, items_of
 from .snapshot import Inventory
-
-MIN_DIGEST_PREFIX = 8
+from .store import Store
 
 
 def load(
@@ -28,9 +28,13 @@ def load(
     wanted = Columns(ITEM_FIELDS, columns)
     if _is_database(source):
         from .sql.database import Database
+        from .sql.history import is_store
         from .sql.tables import read_sql
 
-        rows = read_sql(Database(source), wanted, table, query)
+        database = Database(source)
+        if not (table or query) and is_store(database):
+            return Store(source).load(version)
+        rows = read_sql(database, wanted, table, query)
     elif table or query:
         raise InputError(f"--table and --sql need a database, and {source} is not one.")
     else:

@@ -1,14 +1,13 @@
 """An immutable version of an inventory."""
 
-import hashlib
-import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from .errors import ClosedInventoryWarning
+from .changes import Mark, digest_of
+from .errors import ClosedInventoryWarning, InputError
 from .files.documents import fill_from_records
 from .files.headers import Columns
 from .files.rows import Table, refuse
@@ -31,6 +30,8 @@ class Inventory:
         self.items: tuple[Item, ...] = tuple(items)
         self.ignored = frozenset(map(tidy_name, ignored))
         self.fabricated = frozenset(map(tidy_name, fabricated))
+        if both := self.ignored & self.fabricated:
+            raise InputError(f"{min(both)!r} is both ignored and fabricated. Keep it in one list.")
         refuse("The inventory", list(clashes(self.items)))
         self._by_id = {item.id: item for item in self.items}
         self.names = NameIndex(self.items)
@@ -83,13 +84,13 @@ class Inventory:
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the content, whatever its order or source."""
-        digest = hashlib.sha256()
-        for id in sorted(self._by_id):
-            digest.update(self._by_id[id].canonical_json().encode() + b"\n")
-        for mark, names in (("ignored", self.ignored), ("fabricated", self.fabricated)):
-            if names:
-                digest.update(json.dumps([mark, *sorted(names)]).encode() + b"\n")
-        return digest.hexdigest()
+        return digest_of(self.items, marks_of(self))
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write a .csv, .tsv, .xlsx, .json, .jsonl or .yaml file that `load` reads back the same."""
+        from .export import export
+
+        export(self, path)
 
     def get(self, id: str) -> Item | None:
         """The item with this id."""
@@ -107,3 +108,9 @@ class Inventory:
 
     def __repr__(self) -> str:
         return f"<Inventory of {len(self)} items>"
+
+
+def marks_of(inventory: Inventory) -> dict[str, Mark]:
+    marks: dict[str, Mark] = dict.fromkeys(inventory.ignored, "ignored")
+    marks.update(dict.fromkeys(inventory.fabricated, "fabricated"))
+    return marks

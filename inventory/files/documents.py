@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from typing import Any
 
 from ..errors import InputError
@@ -14,7 +15,8 @@ FORMAT_VERSION = 1
 
 _JSON_NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,3})?")
 _YAML_WORDS = {"true": True, "yes": True, "false": False, "no": False, "null": None, "~": None, "": None}
-_MAX_YAML_GROWTH = 100
+_MAX_YAML_GROWTH = 20
+_MAX_YAML_DEPTH = 50
 
 
 def _number(text: str) -> Scalar:
@@ -70,16 +72,24 @@ def read_yaml(table: Table, text: str, columns: Columns, sheet: str | None) -> N
         if isinstance(node, yaml.SequenceNode):
             return [convert(child) for child in node.value]
         if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else _yaml_scalar(node.value)
+            return node.value if node.style else yaml_scalar(node.value)
         own = _object([(str(convert(key)), convert(value)) for key, value in node.value])
         merged = own.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             own = dict(defaults) | own
         return own
 
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
+        # The C loader recurses without a limit, so depth is checked first, on the flat stream of events.
+        steps = (
+            isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            for event in yaml.parse(text, loader)
+        )
+        if any(depth > _MAX_YAML_DEPTH for depth in accumulate(steps)):
+            raise ValueError(f"it nests more than {_MAX_YAML_DEPTH} deep")
         # Nodes, not objects: YAML's own typing would read 007 as 7 and NO as false.
-        documents = [convert(node) for node in yaml.compose_all(text, yaml.BaseLoader)]
+        documents = [convert(node) for node in yaml.compose_all(text, loader)]
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         reason = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise InputError(f"{table.source} is not valid YAML: {reason}") from None
@@ -87,7 +97,7 @@ def read_yaml(table: Table, text: str, columns: Columns, sheet: str | None) -> N
     _fill_from_document(table, documents[0] if len(documents) == 1 else documents, columns, sheet)
 
 
-def _yaml_scalar(text: str) -> str:
+def yaml_scalar(text: str) -> str:
     if text.lower() in _YAML_WORDS and text != "NO":
         return Scalar(text, _YAML_WORDS[text.lower()])
     return _number(text) if _JSON_NUMBER.fullmatch(text) else text
