@@ -1,19 +1,22 @@
 """Give a column of text cells its type: numbers, yes/no or lists, however a locale writes them."""
 
 import re
-import warnings
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from .errors import ClosedInventoryWarning, InputError
-from .files.rows import Scalar, Table, as_list, as_text, embedded_json, plain
+from .errors import InputError
+from .files.rows import Table, as_list, as_text, embedded_json, plain
 
 _YES = (
     "yes y true ja j wahr oui vrai sí si verdadero sim verdadeiro sì vero waar tak prawda да истина 是 はい"
 )
 _NO = "no n false nein falsch non faux falso não nee onwaar nej nie fałsz нет ложь 否 いいえ"
 _YES_NO = dict.fromkeys([*_YES.split(), *"x✓✔☑✅"], True) | dict.fromkeys([*_NO.split(), *"✗✘☐❌"], False)
-_NO_VALUE = {"-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "tbd", "unknown"}
+_NO_VALUE = {"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "tbd", "unknown"}
 
 _CURRENCY = r"[$€£¥₹]|USD|EUR|GBP|CHF"
 _AMOUNT = re.compile(
@@ -27,72 +30,98 @@ _DIGITS = {
     for mark, group in (".,", ",.")
 }
 _LABEL_HEADER = re.compile(
-    r"(?i)version|release|(^|[\W_])(id|code|sku|ean|isbn|zip|phone|part.?(no|number))\b"
+    r"(?i)(^|[\W_])(version|release|id|code|sku|ean|isbn|zip|phone|part.?(no|number))\W*$"
 )
 _LIST_HEADER = re.compile(r"(?i)(platform|system|tag|language|format|keyword|label|feature|region)s?$|^os$")
 _COMPANY_SUFFIX = re.compile(r"(?i)(inc|ltd|llc|corp|co|gmbh|s\.?a)\.?")
 _MAX_WORDS_IN_ENTRY = 4
+_ENOUGH_TO_TYPE = 0.75
 
 
 def yes_or_no(text: str) -> bool | None:
-    return _YES_NO.get(text.casefold().rstrip("\ufe0f"))
+    return _YES_NO.get(text.strip().casefold().rstrip("\ufe0f"))
 
 
 def typed_attributes(table: Table, decimal: str | None) -> list[dict[str, Any]]:
-    """The attributes of each row. A column gets a type only when all its cells fit it."""
+    """The attributes of each row. A column gets the type that nearly all its cells fit."""
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     if table.typed:
         return [
             {k: v for k, v in plain(row.extra).items() if v is not None and v != ""} for row in table.rows
         ]
-    # Each column's distinct texts, and where each first stands.
-    texts: dict[str, dict[str, str]] = {}
+    columns: dict[str, _Column] = defaultdict(_Column)
     for row in table.rows:
         for header, cell in row.extra.items():
-            if cell and not isinstance(cell, Scalar):
-                texts.setdefault(header, {}).setdefault(cell, row.place)
-    marks = {header: _decimal_marks(header, column) for header, column in texts.items()}
+            columns[header].add(cell, row.place)
+    marks = {header: _decimal_marks(header, column) for header, column in columns.items()}
     settled = {each for each in marks.values() if len(each) == 1}
     file_mark = decimal or (settled.pop() if len(settled) == 1 else None)
-    values = {}
-    for header, column in texts.items():
+    readers = {}
+    for header, column in columns.items():
         mark = marks[header]
         if len(mark) > 1:
             mark = file_mark or _assume_mark(table, header, column)
-        read = _reader(header, column, mark)
-        values[header] = {text: read(as_text(text)) for text in column}
+        readers[header] = _reader(table, header, column, mark)
     return [
-        {
-            header: value
-            for header, cell in row.extra.items()
-            if cell
-            and (value := cell.value if isinstance(cell, Scalar) else values[header][cell]) is not None
-        }
+        {header: value for header, cell in row.extra.items() if (value := readers[header](cell)) is not None}
         for row in table.rows
     ]
 
 
-def _known(column: Collection[str]) -> list[str]:
-    return [text for text in column if text.casefold() not in _NO_VALUE]
+@dataclass
+class _Column:
+    texts: Counter[str] = field(default_factory=Counter)
+    """The cells that say something and have no type yet."""
+    places: dict[str, str] = field(default_factory=dict)
+    typed: Counter[type] = field(default_factory=Counter)
+    """The types that a workbook or database gave the other cells."""
+
+    def add(self, cell: Any, place: str) -> None:
+        if type(cell) is not str:
+            self.typed[type(plain(cell))] += 1
+        elif cell.strip().casefold() not in _NO_VALUE:
+            self.texts[cell] += 1
+            self.places.setdefault(cell, place)
+
+    def share(self, read: Callable[[str], Any], *types: type) -> float:
+        """The share of cells that `read` understands, or that already have one of the types."""
+        typed = sum(self.typed[each] for each in types)
+        fitting = sum(count for text, count in self.texts.items() if read(text) is not None)
+        return (typed + fitting) / (typed + self.texts.total() or 1)
 
 
-def _reader(header: str, column: Collection[str], mark: str) -> Callable[[str], Any]:
-    known = _known(column)
+def _reader(table: Table, header: str, column: _Column, mark: str) -> Callable[[Any], Any]:
+    if _LABEL_HEADER.search(header) and column.share(yes_or_no, bool) < 1:
+        return lambda cell: (as_text(cell) or None) if isinstance(cell, str) else plain(cell)
+    read: Callable[[str], Any]
     if mark:
-        return lambda text: _number(text, mark)
-    if known and all(yes_or_no(text) is not None for text in known):
-        return yes_or_no
-    if known and all(isinstance(embedded_json(text), list) for text in known):
-        return embedded_json
-    if separator := _list_separator(header, known):
-        return lambda text: list(as_list(text.replace(separator, "|"))) if _known([text]) else None
-    return str
+        read = partial(_number, mark=mark)
+    elif column.share(yes_or_no, bool) >= _ENOUGH_TO_TYPE:
+        read = yes_or_no
+    elif column.share(embedded_json) == 1:
+        read = embedded_json
+    elif separator := _list_separator(header, column.texts):
+        read = partial(_entries, separator=separator)
+    else:
+        return lambda cell: None if cell == "" else plain(cell)
+    values = {text: read(text) for text in column.texts}
+    if misfits := [text for text, value in values.items() if value is None]:
+        table.doubts.append(
+            f"{column.places[misfits[0]]}: {misfits[0]!r:.40} under {header!r} stays text, while most of the "
+            f"column is {'numbers' if mark else 'yes or no'}."
+        )
+        values |= {text: text for text in misfits}
+    return lambda cell: values.get(cell) if type(cell) is str else plain(cell)
+
+
+def _entries(text: str, separator: str) -> list[str]:
+    return list(as_list(text.replace(separator, "|")))
 
 
 def _number(text: str, mark: str) -> int | float | None:
     """Leading zeros and more than 15 digits make a code, not a number."""
-    amount = _AMOUNT.fullmatch(text) if len(text) < 40 else None
+    amount = _AMOUNT.fullmatch(unicodedata.normalize("NFKC", text).strip()) if len(text) < 40 else None
     digits = amount and _DIGITS[mark].fullmatch(amount[3].lstrip("-−"))
     if not amount or not digits or not (digits[1] or digits[2]):
         return None
@@ -102,18 +131,20 @@ def _number(text: str, mark: str) -> int | float | None:
     return int(value) if value.is_integer() and abs(value) < 2**53 else value
 
 
-def _decimal_marks(header: str, column: Collection[str]) -> str:
-    """The decimal marks with which the whole column reads as numbers."""
-    known = _known(column)
-    if not known or _LABEL_HEADER.search(header):
+def _decimal_marks(header: str, column: _Column) -> str:
+    """The decimal marks with which the column reads best as numbers; none when it does not."""
+    currencies = set(re.findall(_CURRENCY, " ".join(column.texts)))
+    has_codes = any(re.fullmatch(r"0\d+|\d{16,}|\d+(\.\d\d?){2,}", text) for text in column.texts)
+    if has_codes or len(currencies) > 1 or _LABEL_HEADER.search(header):
         return ""
-    marks = "".join(mark for mark in ".," if all(_number(text, mark) is not None for text in known))
-    return marks if marks and len(set(re.findall(_CURRENCY, " ".join(known)))) <= 1 else ""
+    shares = {mark: column.share(partial(_number, mark=mark), int, float) for mark in ".,"}
+    best = max(*shares.values(), _ENOUGH_TO_TYPE)
+    return "".join(mark for mark, share in shares.items() if share == best)
 
 
-def _assume_mark(table: Table, header: str, column: dict[str, str]) -> str:
+def _assume_mark(table: Table, header: str, column: _Column) -> str:
     """Take the point when nothing in the file decides, unless semicolons hint at a decimal comma."""
-    for text, place in column.items():
+    for text, place in column.places.items():
         point, comma = _number(text, "."), _number(text, ",")
         if point != comma:
             doubt = f"{place}: {text!r} under {header!r} could be {point} or {comma}."
@@ -121,8 +152,7 @@ def _assume_mark(table: Table, header: str, column: dict[str, str]) -> str:
             if table.delimiter == ";":
                 table.problems.append(f"{doubt} {fix}")
             elif "," in text:
-                message = f"{table.source}, {doubt} It was read as {point}. {fix}"
-                warnings.warn(message, ClosedInventoryWarning, stacklevel=2)
+                table.doubts.append(f"{doubt} It was read as {point}. {fix}")
             break
     return "."
 

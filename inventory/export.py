@@ -154,7 +154,8 @@ def _fits_a_column(key: str, inventory: Inventory) -> bool:
         return False
     values = [item.attributes[key] for item in inventory if key in item.attributes]
     trial = Table("", [Row("", {}, {key: str(_cell(value))}) for value in values])
-    return json.dumps([each.get(key) for each in typed_attributes(trial, ".")]) == json.dumps(values)
+    read_back = [each.get(key) for each in typed_attributes(trial, ".")]
+    return json.dumps(read_back) == json.dumps(values) and not trial.doubts
 
 
 _WRITERS: dict[str, Callable[[Inventory, Path], None]] = {

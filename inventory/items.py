@@ -17,6 +17,8 @@ from pydantic import (
     model_validator,
 )
 
+from .errors import InputError
+
 MAX_NAME_LENGTH = 300
 
 _INVISIBLE = re.compile("[\x00\xad\u200b\u2060\ufeff]")
@@ -29,6 +31,8 @@ def tidy_name(name: str) -> str:
 
 def _tidy_text(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
+        if re.search("[\ud800-\udfff]", text):
+            raise InputError(f"{text!r:.60} holds a broken Unicode character; retype it")
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
         text = re.sub("\r\n?", "\n", text).replace("\xa0", " ")
     return text.strip()

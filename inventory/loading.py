@@ -39,6 +39,8 @@ def load(
         raise InputError(f"--table and --sql need a database, and {source} is not one.")
     else:
         rows = read_table(source, wanted, sheet, encoding)
+    if not rows.rows:
+        rows.doubts.append("there are no items in it.")
     inventory = Inventory(
         items_of(rows, decimal),
         ignored=as_list(rows.preamble.get("ignored")),

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from .errors import InputError
 from .files import read_table
 from .files.headers import Columns
-from .files.rows import Row, refuse
+from .files.rows import Row
 
 _FIELDS = {
     "query": ("question", "prompt", "request", "text", "input", "questions", "queries", "frage"),
@@ -50,7 +50,7 @@ def read_questions(
         if (first := places.setdefault(str(question.id), row.place)) != row.place:
             table.problems.append(f"{row.place}: the id {question.id!r} is taken ({first}). Change one.")
         questions.append(question)
-    refuse(table.source, table.problems)
+    table.conclude()
     return questions
 
 

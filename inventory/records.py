@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from .attributes import typed_attributes, yes_or_no
 from .errors import InputError
-from .files.rows import Row, Table, as_text, embedded_json, refuse
+from .files.rows import Row, Table, as_text, embedded_json
 from .items import Item
 
 _THINGS = ("tool", "product", "item", "software", "app", "application", "service", "package", "library")
@@ -30,7 +30,8 @@ ITEM_FIELDS = {
     ),
     "description": (
         *(f"{thing} description" for thing in (*_THINGS, "short")),
-        *("desc", "summary", "beschreibung", "descripcion", "descrizione", "descricao", "beschrijving"),
+        *("desc", "summary", "what it does", "about", "purpose"),
+        *("beschreibung", "descripcion", "descrizione", "descricao", "beschrijving"),
     ),
     "attributes": (),
     "versions": ("approved versions", "approved version"),
@@ -41,11 +42,13 @@ ITEM_FIELDS = {
 }
 _STATES = {"1": True, "active": True, "0": False, "inactive": False, "retired": False}
 _STATUS_HEADER = re.compile(r"(?i)status|state|lifecycle")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt):?")
 _OUT_OF_USE = {"inactive", "retired", "discontinued", "deprecated"}
 
 
 def items_of(table: Table, decimal: str | None = None) -> list[Item]:
     """The items of a table, or one error that lists every bad row."""
+    _drop_total(table)
     items, places = [], []
     for row, attributes in zip(table.rows, typed_attributes(table, decimal), strict=True):
         try:
@@ -53,7 +56,8 @@ def items_of(table: Table, decimal: str | None = None) -> list[Item]:
             places.append(row.place)
         except (InputError, ValidationError) as error:
             table.problems.append(f"{row.place}: {explain(error)}")
-    refuse(table.source, sorted([*table.problems, *clashes(items, places)], key=_position))
+    table.problems += clashes(items, places)
+    table.conclude()
     ids = {spelling: item.id for item in items for spelling in item.spellings} | {i.id: i.id for i in items}
     return [
         item.model_copy(update={"replacement": ids[item.replacement]}) if item.replacement in ids else item
@@ -64,12 +68,20 @@ def items_of(table: Table, decimal: str | None = None) -> list[Item]:
 def explain(error: InputError | ValidationError) -> str:
     if isinstance(error, InputError):
         return str(error)
-    return " ".join(f"{problem['loc'][0]}: {problem['msg']}." for problem in error.errors())
+    return " ".join(
+        f"{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}." for problem in error.errors()
+    )
 
 
-def _position(problem: str) -> int:
-    number = re.search(r"\d+", problem)
-    return int(number[0]) if number else 0
+def _drop_total(table: Table) -> None:
+    """Leave out a last row that only sums the columns above it."""
+    if table.typed or len(table.rows) < 2:
+        return
+    last = table.rows[-1]
+    filled = [cell for cell in last.fields.values() if cell]
+    if len(filled) == 1 and _TOTAL.fullmatch(str(filled[0])) and any(last.extra.values()):
+        table.doubts.append(f"{last.place} looks like a total, and was left out.")
+        table.rows.pop()
 
 
 def _item(row: Row, attributes: dict[str, Any]) -> Item:

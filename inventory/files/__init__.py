@@ -9,7 +9,7 @@ from ..errors import InputError
 from .delimited import read_delimited
 from .documents import read_json, read_yaml
 from .headers import Columns
-from .rows import Row, Table, refuse
+from .rows import Row, Table
 from .text import decode
 from .workbook import read_workbook
 
@@ -33,7 +33,7 @@ def read_rows(
     marks the header row, and is what a plain list holds. `columns` names a field's header outright.
     """
     table = read_table(path, Columns(fields, columns), sheet, encoding)
-    refuse(table.source, table.problems)
+    table.conclude()
     return table.rows
 
 

@@ -2,11 +2,9 @@
 
 import csv
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ..errors import ClosedInventoryWarning
 from .headers import HEADER_SEARCH_ROWS, Columns, Line, fill_from_grid
 from .rows import Row, Table
 
@@ -26,8 +24,9 @@ def read_delimited(table: Table, text: str, columns: Columns, *, is_list: bool) 
     samples = {each: list(islice(_split(lines, each, []), HEADER_SEARCH_ROWS)) for each in delimiters}
     headers = {each: found for each in delimiters if (found := columns.find_header(samples[each]))}
     if headers:
-        delimiter = max(headers, key=lambda each: headers[each][1])
-        one_column = len(samples[delimiter][headers[delimiter][0]][1]) == 1
+        widths = {each: len(samples[each][index][1]) for each, (index, _) in headers.items()}
+        delimiter = max(headers, key=lambda each: (headers[each][1], widths[each]))
+        one_column = widths[delimiter] == 1
     else:
         delimiter = max(delimiters, key=lambda each: _usual_width(samples[each]))
         one_column = not columns.chosen and (
@@ -50,11 +49,9 @@ def fill_from_list(table: Table, lines: Sequence[Line], columns: Columns, *, war
     table.rows += [Row(place, {columns.required: next(filter(None, cells))}, {}) for place, cells in lines]
     if warn and lines:
         first = table.rows[0].text(columns.required)
-        warnings.warn(
-            f"{table.source} has no known header, so {first!r:.60} was read as a {columns.required}. "
-            f"If it is the header, use --column {columns.required}=HEADER.",
-            ClosedInventoryWarning,
-            stacklevel=2,
+        table.doubts.append(
+            f"there is no known header, so {first!r:.60} was read as a {columns.required}. "
+            f"If it is the header, use --column {columns.required}=HEADER."
         )
 
 

@@ -39,21 +39,22 @@ _DECODER = json.JSONDecoder(
 
 def read_json(table: Table, text: str, columns: Columns, sheet: str | None, *, by_line: bool) -> None:
     """Either form is read under either file name; `by_line` says which to try first and to blame."""
-    records = []
-    if text.lstrip().startswith("{") and (by_line or re.search(r"\}\s*\n\s*\{", text)):
+    records: list[tuple[str, Any]] = []
+    if by_line or (text.lstrip().startswith("{") and re.search(r"\}\s*\n\s*\{", text)):
         for number, line in enumerate(text.split("\n"), 1):
             try:
                 if line.strip():
                     records.append((f"line {number}", _DECODER.decode(line)))
             except (ValueError, RecursionError) as error:
                 table.problems.append(f"line {number}: not valid JSON ({getattr(error, 'msg', error)}).")
-        if records and len(records) >= len(table.problems):
+        if sum(isinstance(record, dict) for _, record in records) >= max(len(table.problems), 1):
             fill_from_records(table, records, columns)
             return
     try:
         document = _DECODER.decode(text) if text.strip() else []
     except (ValueError, RecursionError) as error:
-        if by_line and table.problems:
+        if by_line:
+            fill_from_records(table, records, columns)
             return
         raise InputError(f"{table.source} is not valid JSON: {error}.") from None
     table.problems.clear()

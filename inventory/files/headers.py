@@ -14,6 +14,7 @@ Line = tuple[str, list[str]]
 """A row of a grid: its place and its cells."""
 
 HEADER_SEARCH_ROWS = 30
+_TITLE_ROWS = 4
 
 
 @lru_cache(maxsize=4096)
@@ -71,13 +72,19 @@ class Columns:
         for field in self._keys:
             found = self.candidates(field, headers)
             option = f"--column {field}=HEADER"
-            if field == self.required and len(found) > 1 and not self._names_the_field(found[0]):
+            if field == self.required and self._is_toss_up(found):
                 raise InputError(
                     f"{where}: {found[0]!r} and {found[1]!r} could both be the {field}. Choose with {option}."
                 )
             if found:
                 matched[found[0]] = field
         return matched
+
+    def _is_toss_up(self, headers: Sequence[str]) -> bool:
+        """ "Name" beats "Tool Name", which beats "Tool"; but "Tool" does not beat "Product"."""
+        if len(headers) < 2 or self.required in self.chosen or header_key(headers[0]) == self.required:
+            return False
+        return self._names_the_field(headers[0]) == self._names_the_field(headers[1])
 
     def _names_the_field(self, header: str) -> bool:
         return self.required in self.chosen or self.required in header_key(header)
@@ -90,11 +97,13 @@ class Columns:
             headers = [cell for cell in cells if cell]
             score = (self.recognised(headers), len(headers))
             # A lone word such as "Tool" below rows as wide as its own is data, not a header.
-            believable = score[0] > 1 or widest_above < len(headers)
-            if score[0] and not believable:
-                best_header = self.candidates(self.required, headers)[0]
-                believable = index < 5 and self._names_the_field(best_header)
-            if score[0] and believable and (best is None or score > best[1]):
+            if score[0] == 1:
+                explicit = self._names_the_field(self.candidates(self.required, headers)[0])
+                believable = index <= _TITLE_ROWS and (explicit or widest_above < len(headers))
+                believable |= explicit and widest_above < len(headers)
+            else:
+                believable = score[0] > 1
+            if believable and (best is None or score > best[1]):
                 best = index, score
             widest_above = max(widest_above, len(headers))
         return best
@@ -135,7 +144,7 @@ def fill_from_grid(table: Table, lines: Sequence[Line], columns: Columns) -> Non
             table.problems.append(
                 f"{place}: {next(filter(None, stray))!r:.60} is under no header. Name its column{fix}."
             )
-        elif len(row) == len(headers) or any(row[first:]):
+        else:
             padded = row + [""] * (len(headers) - len(row))
             named = ((header, cell) for header, cell in zip(headers, padded, strict=False) if header)
             table.rows.append(make_row(place, named, fields))

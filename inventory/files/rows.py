@@ -1,13 +1,16 @@
 """What every file kind is read into: rows that know their place."""
 
+import datetime
 import json
+import math
 import re
 import unicodedata
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ..errors import InputError
+from ..errors import ClosedInventoryWarning, InputError
 
 _PROBLEMS_SHOWN = 200
 _LIST_SEPARATOR = re.compile(r"[|;\n]")
@@ -32,7 +35,7 @@ def plain(cell: Any) -> Any:
         return {str(key): plain(value) for key, value in cell.items()}
     if isinstance(cell, list | tuple):
         return [plain(value) for value in cell]
-    return cell
+    return cell.isoformat() if isinstance(cell, datetime.date | datetime.time) else cell
 
 
 def as_text(cell: Any) -> str:
@@ -40,7 +43,9 @@ def as_text(cell: Any) -> str:
         raise InputError(f"expected text, not {cell!r:.60}")
     if isinstance(cell, bool):
         return str(cell).lower()
-    return "" if cell is None else unicodedata.normalize("NFC", str(cell)).strip()
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):  # NaN is an empty cell in pandas.
+        return ""
+    return unicodedata.normalize("NFC", str(cell)).strip()
 
 
 def as_list(cell: Any) -> tuple[str, ...]:
@@ -95,11 +100,19 @@ class Table:
     source: str
     rows: list[Row] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """What was read one way and might have been meant another."""
     typed: bool = False
     """Whether the format tells text from numbers, as JSON does and CSV does not."""
     delimiter: str = ""
     preamble: dict[str, Any] = field(default_factory=dict)
     """What a JSON or YAML document holds beside its list of records."""
+
+    def conclude(self) -> None:
+        """Raise for the problems, in the order of their rows; without any, warn of the doubts."""
+        refuse(self.source, sorted(self.problems, key=lambda text: int(re.findall(r"\d+", f"{text} 0")[0])))
+        for doubt in self.doubts:
+            warnings.warn(f"{self.source}: {doubt}", ClosedInventoryWarning, stacklevel=3)
 
 
 def refuse(source: str, problems: Sequence[str]) -> None:

@@ -30,15 +30,13 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
             raise InputError(
                 f"{source}, line {line}: this is not {encoding or 'UTF-8'} text. {_FIX}"
             ) from None
+    text = re.sub("\r\r\n|\r\n?", "\n", text.replace("\ufeff", "")).rstrip("\x1a")
     if "\0" in text:
-        raise InputError(f"{source} is not a text file. Save it as CSV, XLSX, JSON or YAML.")
-    return (
-        text.replace("\ufeff", "")
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace("\r", "\n")
-        .rstrip("\x1a")
-    )
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{source}, line {line}: a NUL character shows that this is not plain text. {_FIX}")
+    # Text pasted from a chat keeps its code fence. The line ends stay, and with them the line numbers.
+    fenced = re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] if fenced else text
 
 
 def _declared_encoding(data: bytes) -> str | None:

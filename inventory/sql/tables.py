@@ -39,6 +39,7 @@ def read_sql(database: Database, columns: Columns, table: str | None, query: str
         raise InputError(f"{result.source} gives two columns one name. Rename one with AS.")
     columns.require(headers, result.source)  # A wrong mapping is an error even when there are no rows.
     fill_from_records(result, ((f"row {n}", record) for n, record in enumerate(records, 1)), columns)
+    result.typed = False  # A text column may well hold "yes" or "Linux|macOS".
     return result
 
 
@@ -77,8 +78,10 @@ def _select_all(connection: sa.Connection, database: Database, table: str | None
 def _cell(value: Any) -> Any:
     if isinstance(value, Decimal):
         return Scalar(str(value), float(value) if value.is_finite() else None)
+    if isinstance(value, int | float):
+        return Scalar(str(value), value)
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if isinstance(value, bytes | memoryview):
         return None
-    return value if isinstance(value, str | int | float | list | dict | None) else str(value)
+    return value if isinstance(value, str | list | dict | None) else str(value)
