@@ -1,3 +1,53 @@
-from grounding._inventory import ClosedInventoryError, InputError, Inventory, Item
+"""Make a language model recommend only what a verified inventory holds."""
 
-__all__ = ["ClosedInventoryError", "InputError", "Inventory", "Item"]
+from grounding._inventory import (
+    ClosedInventoryError,
+    ClosedInventoryWarning,
+    InputError,
+    Inventory,
+    Item,
+    Question,
+    Search,
+    Store,
+    read_questions,
+)
+from grounding.audit import Audit, Auditor, Mention, Rates
+from grounding.configs import CONFIGS, Config
+from grounding.errors import ModelError
+from grounding.example import example_inventory, example_questions
+from grounding.grounder import Grounder
+from grounding.models import LocalModel, OpenAIModel, ScriptedModel
+from grounding.profiles import Profile
+from grounding.results import Pick, Result
+from grounding.settings import Settings
+from grounding.trace import Trace
+
+__all__ = [
+    "CONFIGS",
+    "Audit",
+    "Auditor",
+    "ClosedInventoryError",
+    "ClosedInventoryWarning",
+    "Config",
+    "Grounder",
+    "InputError",
+    "Inventory",
+    "Item",
+    "LocalModel",
+    "Mention",
+    "ModelError",
+    "OpenAIModel",
+    "Pick",
+    "Profile",
+    "Question",
+    "Rates",
+    "Result",
+    "ScriptedModel",
+    "Search",
+    "Settings",
+    "Store",
+    "Trace",
+    "example_inventory",
+    "example_questions",
+    "read_questions",
+]

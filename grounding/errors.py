@@ -13,8 +13,3 @@ class ModelError(ClosedInventoryError):
     def __init__(self, message: str, kind: FailureKind = "service") -> None:
         super().__init__(message)
         self.kind = kind
-
-    @property
-    def lasting(self) -> bool:
-        """Whether the next question would fail in the same way, so that a batch should stop."""
-        return self.kind in ("load", "auth", "quota", "not_found")

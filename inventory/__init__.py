@@ -11,25 +11,47 @@ from .errors import ClosedInventoryError, ClosedInventoryWarning, InputError
 from .files import read_rows
 from .files.rows import Row
 from .items import Item
+from .names import VERSION, NameIndex, normalise, split_version
 from .questions import Question, read_questions
+from .requirements import Requirement, Where, exclusion, parse_requirements
+from .search.embedders import DEFAULT_EMBEDDER, Embedder
+from .search.lexical import keywords
+from .search.ranking import Hit, Prefer, Ranking, Search
+from .search.vectors import Progress
 from .snapshot import Inventory
 from .store import Store
 
 __all__ = [
+    "DEFAULT_EMBEDDER",
+    "VERSION",
     "Changes",
     "ClosedInventoryError",
     "ClosedInventoryWarning",
     "Draft",
+    "Embedder",
+    "Hit",
     "InputError",
     "Inventory",
     "Item",
     "ItemChange",
+    "NameIndex",
+    "Prefer",
     "Problem",
+    "Progress",
     "Question",
+    "Ranking",
+    "Requirement",
     "Row",
+    "Search",
     "Store",
     "Version",
+    "Where",
     "check_inventory",
+    "exclusion",
+    "keywords",
+    "normalise",
+    "parse_requirements",
     "read_questions",
     "read_rows",
+    "split_version",
 ]

@@ -1,5 +1,6 @@
 """Loading and generation for local models. Importing this module loads torch."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from grounding.models.protocol import Message, Reply, Request
 
 _ANSWER_TOKENS = 400
 _MOST_NAMES_TO_SCORE = 50
+_BY_MASK: dict[str, Any] = {"vocabulary_by": "token_mask", "schema_by": "token_mask"}
 
 
 def best_device() -> str:
@@ -90,6 +92,8 @@ class Engine:
             layout = layout_of(form)
             closers = self._tokens_by_first_byte[layout.after_name[0].encode()]
             scores, options["cache"] = score_names(self.model, self.tokenizer, prompt, form, closers)
+            if scores.nothing_fits > math.log(0.5):
+                return Reply(text=layout.nothing_fits, scores=scores, prompt_tokens=prompt_tokens, **_BY_MASK)
             start = layout.opening + layout.spell(max(scores.names, key=scores.names.__getitem__))
         mask = None
         if form.as_json or form.names:
@@ -114,11 +118,10 @@ class Engine:
         return Reply(
             text=start + text,
             finish="stop" if finished else "length",
-            vocabulary_by="token_mask",
-            schema_by="token_mask",
             scores=scores,
             prompt_tokens=prompt_tokens,
             completion_tokens=len(tokens),
+            **_BY_MASK,
         )
 
     def _sampling(self, request: Request, prompt_tokens: int) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Weigh whole names with a local model, since a first token says little about which name it wants."""
 
 import copy
-import os.path
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,9 +23,9 @@ def score_names(
     layout, names = layout_of(form), form.names or ()
     starts = [layout.abstaining, layout.opening.rstrip(), *(layout.opening + layout.spell(n) for n in names)]
     sequences: list[list[int]] = tokenizer([prompt + start for start in starts])["input_ids"]
-    shared = len(os.path.commonprefix(sequences)) - 1
+    shared = next(at for at, tokens in enumerate(zip(*sequences, strict=False)) if len(set(tokens)) > 1) - 1
     prefix = torch.tensor([sequences[0][:shared]], device=model.device)
-    cache = model(prefix, use_cache=True, logits_to_keep=1).past_key_values
+    cache = model(prefix, use_cache=True, logits_to_keep=1).cache
     tails = [sequence[shared:] for sequence in sequences]
     (nothing, _), (something, _), *named = (
         scores

@@ -2,6 +2,7 @@
 
 import click
 
+from grounding.cli import search
 from grounding.cli.inventory import checking, editing, history, listing
 
 
@@ -21,6 +22,7 @@ def command() -> None:
 
 for _each in (
     listing.list_items,
+    search.command,
     listing.show,
     listing.export,
     checking.check,

@@ -1,0 +1,97 @@
+"""`grounding ask`"""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from grounding import Grounder, Inventory, Result
+from grounding.cli import options
+from grounding.cli.output import DONE, FINDINGS, SERVICE_FAILURE, note, progress, say, say_json
+from grounding.cli.sources import inventory_options, json_option
+from grounding.outcomes import FROM_RECORD
+
+_EXIT_STATUS = {"grounded": DONE, "abstained": DONE, "rejected": FINDINGS, "error": SERVICE_FAILURE}
+_FAILURES_IN_A_ROW = 5
+
+
+@click.command("ask")
+@inventory_options
+@options.model_options()
+@options.question_options
+@click.option("--config", metavar="C0..C7", help="The mechanisms to use.  [default: C5, all three]")
+@click.option("--allow-c3", is_flag=True, help="Allow a schema with neither context nor vocabulary.")
+@click.option(
+    "--reasons",
+    type=click.Choice(["auto", "model", "record"]),
+    help="Who writes the reasons; `record` lets no model text through.  [default: auto]",
+)
+@click.option("--max-attempts", type=int, help="Replies to check before giving up.  [default: 3]")
+@options.setting_options
+@click.option(
+    "--trace", metavar="FILE", type=Path, help="Append each run's trace, with its unchecked drafts."
+)
+@json_option
+def command(
+    inventory: Inventory,
+    text: str | None,
+    queries: str | None,
+    where: tuple[str, ...],
+    prefer: dict[str, float],
+    trace: Path | None,
+    as_json: bool,
+    **settings: Any,
+) -> int:
+    """Answer a question with listed items only, or say that nothing fits.
+
+    \b
+    Example:
+      grounding ask --inventory example --where price=free "What can simulate a buck converter?"
+    """
+    questions = options.load_questions(queries, text)
+    model = settings.pop("model")
+    grounder = Grounder(inventory, model, progress=options.embedding_progress, **options.given(settings))
+    status, failures, warned = DONE, 0, set()
+    with trace.open("a", encoding="utf-8") if trace else nullcontext() as traces:
+        for done, question in enumerate(
+            progress(questions, "Answering", len(questions)) if queries else questions, 1
+        ):
+            result = grounder.ask(question.query, where=where, prefer=prefer)
+            if traces:
+                print(result.trace.model_dump_json(), file=traces, flush=True)
+            if as_json:
+                say_json({"id": question.id, "query": question.query, **result.model_dump(mode="json")})
+            else:
+                say(
+                    f"[{question.id}] {question.query}\n{describe(result)}\n" if queries else describe(result)
+                )
+            for warning in [warning for warning in result.warnings if warning not in warned]:
+                warned.add(warning)
+                note(f"Warning: {warning}")
+            status = max(status, _EXIT_STATUS[result.status])
+            failures = failures + 1 if result.error else 0
+            if result.error:
+                note(f"Error: {result.error.message}")
+                if (result.error.lasting or failures == _FAILURES_IN_A_ROW) and done < len(questions):
+                    note(f"Stopped after {done} of {len(questions)} questions.")
+                    break
+    return status
+
+
+def describe(result: Result) -> str:
+    """A result for people to read."""
+    lines = [result.text]
+    if result.closest:
+        lines.append("Closest: " + ", ".join(f"{each.name} ({each.score:.2f})" for each in result.closest))
+    if result.items:
+        lines.append(
+            "Confidence: " + ", ".join(f"{pick.name} {pick.confidence:.0%}" for pick in result.items)
+        )
+    if outside := dict.fromkeys(mention.name for mention in result.mentions if mention.reason != FROM_RECORD):
+        lines.append("Named above, but not a listed choice: " + ", ".join(outside))
+    if result.overrode_model:
+        lines.append(f"The ranking overrode the model, which chose {result.model_pick or 'nothing'}.")
+    if any(pick.forced for pick in result.items):
+        lines.append("The model would have named something else; the vocabulary forced its choice.")
+    return "\n".join(lines)

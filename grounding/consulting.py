@@ -1,0 +1,113 @@
+"""Put one question to the model, and ask again, within bounds, with what was wrong."""
+
+import time
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+
+from grounding._inventory import Item
+from grounding.configs import Config
+from grounding.drafts import Draft, Reader
+from grounding.errors import ModelError
+from grounding.models.protocol import AnswerForm, Reply, Request
+from grounding.parsing import without_thinking
+from grounding.prompts import first_messages, record_lines, repair_messages
+from grounding.settings import Settings
+from grounding.trace import Attempt, Failure, Mechanisms
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that the model is told about one question, and how its replies are read."""
+
+    settings: Settings
+    shortlist: Sequence[Item]
+    reader: Reader
+    rules: Sequence[str] = ()
+    score_names: bool = False
+
+    def request(self, *, reasons: bool) -> Request:
+        settings, vocabulary = self.settings, self.reader.vocabulary
+        form = AnswerForm(
+            as_json=settings.config.schema,
+            names=vocabulary.labels if settings.config.vocabulary else None,
+            max_picks=settings.max_picks,
+            reasons=reasons,
+        )
+        labelled = [(vocabulary.label(item), item) for item in self.shortlist if settings.config.context]
+        records = record_lines(labelled, settings.context_tokens)
+        return Request(
+            messages=first_messages(settings.instructions, self.reader.question, form, records, self.rules),
+            form=form,
+            score_names=self.score_names,
+            temperature=settings.temperature,
+            seed=settings.seed,
+            max_tokens=settings.max_tokens,
+        )
+
+
+def consult(brief: Brief) -> Generator[Request, Reply, tuple[list[Attempt], Draft | None]]:
+    """Returns every attempt, and the draft that passed if one did."""
+    config, reasons = brief.settings.config, brief.settings.reasons != "record"
+    request = brief.request(reasons=reasons)
+    attempts: list[Attempt] = []
+    for _ in range(brief.settings.max_attempts):
+        started = time.monotonic()
+        try:
+            reply = yield request
+        except ModelError as error:
+            failure = Failure(kind=error.kind, message=str(error))
+            seconds = time.monotonic() - started
+            return [
+                *attempts,
+                Attempt(request=request, failure=failure, mechanisms=NONE_APPLIED, seconds=seconds),
+            ], None
+        seconds = time.monotonic() - started
+        draft = brief.reader.read(reply, request.form)
+        mechanisms, ignored = _applied(config, reply, draft)
+        kinds = {finding.kind for finding in draft.findings}
+        attempts.append(
+            Attempt(
+                request=request,
+                reply=reply,
+                mechanisms=mechanisms,
+                picks=tuple(draft.names),
+                findings=tuple(draft.findings),
+                warnings=(*reply.warnings, *ignored),
+                seconds=round(seconds, 3),
+            )
+        )
+        if not draft.findings:
+            return attempts, draft
+        if "refused" in kinds:
+            break
+        # A model that rambles to the limit will do so again, unless it has no reasons to write.
+        reasons = reasons and not ("cut_off" in kinds and brief.settings.reasons == "auto")
+        request = brief.request(reasons=reasons)
+        feedback = repair_messages(
+            without_thinking(reply.text), (finding.message for finding in draft.findings)
+        )
+        request = request.model_copy(update={"messages": request.messages + feedback})
+    return attempts, None
+
+
+NONE_APPLIED: Mechanisms = {"context": "off", "vocabulary": "off", "schema": "off"}
+
+
+def _applied(config: Config, reply: Reply, draft: Draft) -> tuple[Mechanisms, list[str]]:
+    """How each mechanism was applied. A reply that breaks a constraint shows that nothing enforced it."""
+    mechanisms: Mechanisms = {
+        "context": "prompt" if config.context else "off",
+        "vocabulary": reply.vocabulary_by if config.vocabulary else "off",
+        "schema": reply.schema_by if config.schema else "off",
+    }
+    malformed = any(finding.kind == "malformed" for finding in draft.findings)
+    warnings = []
+    if malformed and mechanisms["schema"] == "server":
+        mechanisms["schema"] = "prompt"
+        warnings.append("The server accepted the schema and then ignored it.")
+    if (malformed or draft.left_vocabulary) and mechanisms["vocabulary"] == "server":
+        mechanisms["vocabulary"] = "prompt"
+        warnings.append(
+            "The server accepted the enum and then ignored it, so the vocabulary was only prompted."
+        )
+    return mechanisms, warnings

@@ -1,0 +1,87 @@
+"""The front door: an inventory, a model and settings."""
+
+import asyncio
+import os
+from typing import Any
+
+from grounding._inventory import (
+    DEFAULT_EMBEDDER,
+    Embedder,
+    InputError,
+    Inventory,
+    Prefer,
+    Progress,
+    Search,
+    Where,
+)
+from grounding.audit import Audit, Auditor
+from grounding.configs import refuse_schema_alone
+from grounding.drivers import drive, drive_async
+from grounding.models import DEFAULT_MODEL, Model, Reply, Request, load_model
+from grounding.pipeline import Pipeline
+from grounding.profiles import Profile
+from grounding.results import Result
+from grounding.settings import read_settings
+from grounding.trace import Trace
+
+
+class Grounder:
+    """Answers questions with listed items only. Safe to share between threads and tasks."""
+
+    def __init__(
+        self,
+        inventory: Inventory,
+        model: str | Model | None = DEFAULT_MODEL,
+        *,
+        base_url: str | None = None,
+        embedder: str | Embedder | None = DEFAULT_EMBEDDER,
+        profile: Profile | str | os.PathLike[str] | None = None,
+        auditor: Auditor | None = None,
+        progress: Progress = iter,
+        **settings: Any,
+    ) -> None:
+        """`settings` are the fields of `Settings`. Models and indexes load on first use."""
+        if not isinstance(inventory, Inventory):
+            raise InputError('Grounder needs an Inventory, such as Inventory.load("tools.csv").')
+        if auditor and auditor.inventory.digest != inventory.digest:
+            raise InputError("The auditor was made for another inventory. Give both the same one.")
+        if base_url and not isinstance(model, str):
+            raise InputError('base_url goes with a model given as text, such as "openai:NAME".')
+        self.inventory = inventory
+        self.settings = read_settings(settings)
+        if not self.settings.allow_c3:
+            refuse_schema_alone(self.settings.config)
+        self.model = load_model(model, base_url=base_url) if isinstance(model, str) else model
+        if self.model is not None and not isinstance(self.model, Model):
+            raise InputError("A model is text such as openai:NAME, or an object with `name` and `complete`.")
+        self.profile = profile if profile is None or isinstance(profile, Profile) else Profile.load(profile)
+        examples = self.profile.examples if self.profile else None
+        self.search = Search(inventory, embedder=embedder, examples=examples, progress=progress)
+        self.auditor = auditor or Auditor(inventory)
+        self._pipeline = Pipeline(self.auditor, self.search, self.model, self.settings, self.profile)
+
+    def ask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
+        """Recommend listed items, or abstain. A failed model call gives the status `error`."""
+        return drive(self._pipeline.answer(question, where, prefer), self._complete)
+
+    async def aask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
+        """`ask`, without blocking the event loop."""
+        return await drive_async(self._pipeline.answer(question, where, prefer), self._acomplete)
+
+    def ask_bare(self, question: str, *, where: Where = None) -> Trace:
+        """For experiments: the model's first reply as given, which may well name unlisted items."""
+        return drive(self._pipeline.bare(question, where), self._complete)
+
+    def audit(self, text: str, *, question: str = "", where: Where = None) -> Audit:
+        """Find and judge the names in any text. Needs no model."""
+        return self.auditor.audit(text, question=question, where=where)
+
+    def _complete(self, request: Request) -> Reply:
+        assert self.model, "the pipeline makes no request without a model"
+        return self.model.complete(request)
+
+    async def _acomplete(self, request: Request) -> Reply:
+        if acomplete := getattr(self.model, "acomplete", None):
+            reply: Reply = await acomplete(request)
+            return reply
+        return await asyncio.to_thread(self._complete, request)

@@ -1,0 +1,153 @@
+"""From a question to a result. The steps yield requests, so they serve blocking and async callers alike."""
+
+import warnings
+from collections.abc import Generator
+from dataclasses import dataclass
+
+from grounding._inventory import (
+    ClosedInventoryWarning,
+    InputError,
+    Prefer,
+    Ranking,
+    Search,
+    Where,
+    exclusion,
+    parse_requirements,
+)
+from grounding.audit import Auditor
+from grounding.choosing import Opinion, Policy, choose, default_policy
+from grounding.consulting import Brief, consult
+from grounding.drafts import Reader
+from grounding.models.protocol import Model, Reply, Request, traits_of
+from grounding.outcomes import abstained, failed, grounded
+from grounding.profiles import ModelProfile, Profile
+from grounding.results import Result
+from grounding.settings import Settings
+from grounding.trace import Candidate, Trace
+from grounding.vocabulary import Vocabulary
+
+_SHORTLIST, _SMALL_MODEL_SHORTLIST = 10, 5
+# Below this, search has found nothing, and a model would have only its memory to go on.
+_NO_EVIDENCE = 0.1
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    auditor: Auditor
+    search: Search
+    model: Model | None
+    settings: Settings
+    profile: Profile | None = None
+
+    @property
+    def model_name(self) -> str:
+        return self.model.name if self.model else "none"
+
+    def answer(self, question: str, where: Where, prefer: Prefer) -> Generator[Request, Reply, Result]:
+        """The full pipeline: shortlist, ask, check, repair, and weigh the answer against the ranking."""
+        ranking, trace = self.shortlist(question, where, prefer)
+        tuned = self.tuned(ranking)
+        policy, hits = tuned.policy, ranking.hits
+        if not ranking.eligible:
+            any_active = any(item.active for item in self.auditor.inventory)
+            return abstained(trace, "requirements" if any_active else "empty_inventory")
+        brief = self.brief(ranking, trace, tuned)
+        draft = None
+        if self.model:
+            if self._hopeless(ranking, policy):
+                return abstained(trace, "no_match")
+            attempts, draft = yield from consult(brief)
+            trace = trace.model_copy(update={"attempts": tuple(attempts)})
+            if draft is None:
+                return failed(trace)
+        choice = choose(hits, draft.opinion if draft else Opinion(), policy, self.settings.max_picks)
+        if choice.why:
+            return abstained(trace, choice.why, draft)
+        return grounded(trace, choice, draft, brief.reader)
+
+    def bare(self, question: str, where: Where) -> Generator[Request, Reply, Trace]:
+        """One reply under the configured mechanisms, with no gate, repair or second opinion."""
+        once = {"max_attempts": 1, "reasons": "model"}
+        ranking, trace = self.shortlist(question, where, None)
+        if not self.model or not ranking.eligible:
+            raise InputError("An experiment needs a model, and an inventory with at least one eligible item.")
+        trace = trace.model_copy(update={"settings": self.settings.model_copy(update=once)})
+        brief = Brief(trace.settings, [hit.item for hit in ranking.hits], self._reader(ranking, trace))
+        attempts, _ = yield from consult(brief)
+        return trace.model_copy(update={"attempts": tuple(attempts)})
+
+    def shortlist(self, question: str, where: Where, prefer: Prefer) -> tuple[Ranking, Trace]:
+        if not question.strip():
+            raise InputError("The question is empty. Say what you need.")
+        question = question.encode(errors="replace").decode()
+        inventory = self.auditor.inventory
+        requirements = parse_requirements(where, inventory)
+        size = self.settings.shortlist or (
+            _SMALL_MODEL_SHORTLIST if traits_of(self.model).small else _SHORTLIST
+        )
+        ranking = self.search.rank(question, size, where=requirements, prefer=prefer)
+        return ranking, Trace(
+            question=question,
+            where=tuple(map(str, requirements)),
+            inventory=inventory.digest,
+            model=self.model_name,
+            embedder=ranking.embedder,
+            settings=self.settings,
+            shortlist=tuple(
+                Candidate(id=h.item.id, name=h.item.name, score=round(h.score, 3)) for h in ranking.hits
+            ),
+        )
+
+    def tuned(self, ranking: Ranking) -> ModelProfile:
+        """The profile's entry for this model, or else the defaults for its kind."""
+        shown = self.settings.config.uses_inventory
+        small = traits_of(self.model).small and shown
+        policy = default_policy(
+            model="small" if small else "other" if self.model else "none", lexical=not ranking.embedder
+        )
+        if not self.profile or not ranking.hits or (self.model and not shown):
+            return ModelProfile(policy=policy)
+        if self.profile.embedder != ranking.embedder:
+            message = "The profile was fitted with another embedder, so only its examples are used. Calibrate again."
+            warnings.warn(message, ClosedInventoryWarning, stacklevel=1)
+        elif own := self.profile.models.get(self.model_name):
+            return own
+        elif alone := self.profile.models.get("none"):
+            kept = policy.model_dump(include={"model_decides", "trust"})
+            policy = alone.policy.model_copy(
+                update=kept | ({"min_confidence": 0.0} if policy.model_decides else {})
+            )
+        return ModelProfile(policy=policy)
+
+    def brief(self, ranking: Ranking, trace: Trace, tuned: ModelProfile) -> Brief:
+        settings, items = self.settings, [hit.item for hit in ranking.hits]
+        if traits_of(self.model).small:
+            # A small model fills every slot it is given, and makes up its reasons.
+            reasons = "record" if settings.reasons == "auto" else settings.reasons
+            settings = settings.model_copy(update={"max_picks": 1, "reasons": reasons})
+        ids = {None, *(item.id for item in items)}
+        rules = [rule.text for rule in tuned.rules if rule.item in ids]
+        return Brief(settings, items, self._reader(ranking, trace), rules, score_names=True)
+
+    def _reader(self, ranking: Ranking, trace: Trace) -> Reader:
+        inventory, items = self.auditor.inventory, [hit.item for hit in ranking.hits]
+        if self.settings.scope == "inventory":
+            items = [
+                i for i in inventory if not exclusion(i, ranking.requirements) and i not in ranking.unwanted
+            ]
+        vocabulary = Vocabulary(items, inventory, plain=traits_of(self.model).plain_names)
+        return Reader(self.auditor, vocabulary, trace.question, ranking.requirements, ranking.unwanted)
+
+    def _hopeless(self, ranking: Ranking, policy: Policy) -> bool:
+        """Whether no reply could lead to an answer, so that the model need not be called."""
+        if not policy.model_decides:
+            return choose(ranking.hits, Opinion(), policy, 1).why == "no_match"
+        config = self.settings.config
+        sees_all = len(ranking.hits) == ranking.eligible or (
+            config.vocabulary and self.settings.scope == "inventory"
+        )
+        return (
+            config.uses_inventory
+            and not sees_all
+            and max(hit.relevance for hit in ranking.hits) < _NO_EVIDENCE
+        )

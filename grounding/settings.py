@@ -1,0 +1,47 @@
+"""Everything that can be set on a `Grounder`, and is recorded in each trace."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from grounding._inventory import InputError
+from grounding.configs import CONFIGS, Config, config_named
+
+
+class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    config: Config = CONFIGS["C5"]
+    """A name such as "C5", or a `Config` of switches."""
+    allow_c3: bool = False
+    max_picks: int = Field(3, ge=1, le=20)
+    shortlist: int | None = Field(None, ge=1)
+    """How many items search hands to the model. By default 10, or 5 for a small local model."""
+    context_tokens: int = Field(2000, ge=50)
+    scope: Literal["shortlist", "inventory"] = "shortlist"
+    """Which names make up the vocabulary."""
+    reasons: Literal["auto", "model", "record"] = "auto"
+    """Who writes the reasons. `auto` is the record for a small local model, and otherwise the model."""
+    max_attempts: int = Field(3, ge=1, le=10)
+    instructions: str = "You recommend tools."
+    """The start of the system prompt."""
+    temperature: float = Field(0.0, ge=0, le=2)
+    seed: int | None = None
+    max_tokens: int | None = Field(None, ge=1)
+
+    @field_validator("config", mode="before")
+    @classmethod
+    def _by_name(cls, config: Any) -> Any:
+        return config_named(config) if isinstance(config, str) else config
+
+
+def read_settings(given: dict[str, Any]) -> Settings:
+    if unknown := [name for name in given if name not in Settings.model_fields]:
+        raise InputError(
+            f"Unknown setting {unknown[0]!r}. The settings are: {', '.join(Settings.model_fields)}."
+        )
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        problems = (
+            f"{each['loc'][0]}: {each['msg'].removeprefix('Value error, ')}" for each in error.errors()
+        )
+        raise InputError("; ".join(problems)) from None
