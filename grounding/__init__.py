@@ -17,6 +17,7 @@ from grounding.errors import ModelError
 from grounding.example import example_inventory, example_questions
 from grounding.grounder import Grounder
 from grounding.models import LocalModel, OpenAIModel, ScriptedModel
+from grounding.parsing import without_thinking
 from grounding.profiles import Profile
 from grounding.results import Pick, Result
 from grounding.settings import Settings
@@ -50,4 +51,5 @@ __all__ = [
     "example_inventory",
     "example_questions",
     "read_questions",
+    "without_thinking",
 ]

@@ -24,6 +24,8 @@ class Brief:
     reader: Reader
     rules: Sequence[str] = ()
     score_names: bool = False
+    fill_slots: bool = False
+    enforced: bool = True
 
     def request(self, *, reasons: bool) -> Request:
         settings, vocabulary = self.settings, self.reader.vocabulary
@@ -32,11 +34,13 @@ class Brief:
             names=vocabulary.labels if settings.config.vocabulary else None,
             max_picks=settings.max_picks,
             reasons=reasons,
+            fill_slots=self.fill_slots,
+            enforced=self.enforced,
         )
         labelled = [(vocabulary.label(item), item) for item in self.shortlist if settings.config.context]
         records = record_lines(labelled, settings.context_tokens)
         return Request(
-            messages=first_messages(settings.instructions, self.reader.question, form, records, self.rules),
+            messages=first_messages(settings, self.reader.question, form, records, self.rules),
             form=form,
             score_names=self.score_names,
             temperature=settings.temperature,

@@ -46,7 +46,7 @@ class Reader:
     unwanted: Sequence[Item]
 
     def read(self, reply: Reply, form: AnswerForm) -> Draft:
-        masked = reply.vocabulary_by == "token_mask" and bool(form.as_json or form.names)
+        masked = reply.vocabulary_by == "token_mask" and form.constrains
         try:
             prose = "" if form.as_json or masked else read_text(reply)
             if form.as_json:

@@ -1,6 +1,7 @@
 """The front door: an inventory, a model and settings."""
 
 import asyncio
+import copy
 import os
 from typing import Any
 
@@ -48,16 +49,19 @@ class Grounder:
         if base_url and not isinstance(model, str):
             raise InputError('base_url goes with a model given as text, such as "openai:NAME".')
         self.inventory = inventory
+        self.profile = profile if profile is None or isinstance(profile, Profile) else Profile.load(profile)
+        examples = self.profile.examples if self.profile else None
+        self.search = Search(inventory, embedder=embedder, examples=examples, progress=progress)
+        self.auditor = auditor or Auditor(inventory)
+        self._configure(model, base_url, settings)
+
+    def _configure(self, model: str | Model | None, base_url: str | None, settings: dict[str, Any]) -> None:
         self.settings = read_settings(settings)
         if not self.settings.allow_c3:
             refuse_schema_alone(self.settings.config)
         self.model = load_model(model, base_url=base_url) if isinstance(model, str) else model
         if self.model is not None and not isinstance(self.model, Model):
             raise InputError("A model is text such as openai:NAME, or an object with `name` and `complete`.")
-        self.profile = profile if profile is None or isinstance(profile, Profile) else Profile.load(profile)
-        examples = self.profile.examples if self.profile else None
-        self.search = Search(inventory, embedder=embedder, examples=examples, progress=progress)
-        self.auditor = auditor or Auditor(inventory)
         self._pipeline = Pipeline(self.auditor, self.search, self.model, self.settings, self.profile)
 
     def ask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
@@ -68,9 +72,22 @@ class Grounder:
         """`ask`, without blocking the event loop."""
         return await drive_async(self._pipeline.answer(question, where, prefer), self._acomplete)
 
-    def ask_bare(self, question: str, *, where: Where = None) -> Trace:
-        """For experiments: the model's first reply as given, which may well name unlisted items."""
-        return drive(self._pipeline.bare(question, where), self._complete)
+    def ask_bare(
+        self, question: str, *, where: Where = None, enforced: bool = True, fill_slots: bool = False
+    ) -> Trace:
+        """For experiments: the model's first reply as given, which may well name unlisted items.
+
+        Unless `enforced`, vocabulary and schema are only prompted. `fill_slots` takes away "nothing fits".
+        """
+        return drive(
+            self._pipeline.bare(question, where, enforced=enforced, fill_slots=fill_slots), self._complete
+        )
+
+    def with_options(self, **options: Any) -> "Grounder":
+        """A grounder with another `model` or other settings, which shares this one's indexes."""
+        other = copy.copy(self)
+        other._configure(options.pop("model", self.model), None, {**dict(self.settings), **options})
+        return other
 
     def audit(self, text: str, *, question: str = "", where: Where = None) -> Audit:
         """Find and judge the names in any text. Needs no model."""

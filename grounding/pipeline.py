@@ -65,14 +65,17 @@ class Pipeline:
             return abstained(trace, choice.why, draft)
         return grounded(trace, choice, draft, brief.reader)
 
-    def bare(self, question: str, where: Where) -> Generator[Request, Reply, Trace]:
+    def bare(
+        self, question: str, where: Where, *, enforced: bool, fill_slots: bool
+    ) -> Generator[Request, Reply, Trace]:
         """One reply under the configured mechanisms, with no gate, repair or second opinion."""
         once = {"max_attempts": 1, "reasons": "model"}
         ranking, trace = self.shortlist(question, where, None)
         if not self.model or not ranking.eligible:
             raise InputError("An experiment needs a model, and an inventory with at least one eligible item.")
         trace = trace.model_copy(update={"settings": self.settings.model_copy(update=once)})
-        brief = Brief(trace.settings, [hit.item for hit in ranking.hits], self._reader(ranking, trace))
+        items, reader = [hit.item for hit in ranking.hits], self._reader(ranking, trace)
+        brief = Brief(trace.settings, items, reader, enforced=enforced, fill_slots=fill_slots)
         attempts, _ = yield from consult(brief)
         return trace.model_copy(update={"attempts": tuple(attempts)})
 

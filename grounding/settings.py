@@ -23,6 +23,8 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     max_attempts: int = Field(3, ge=1, le=10)
     instructions: str = "You recommend tools."
     """The start of the system prompt."""
+    request_template: str = Field("Request: {question}", pattern=r"\{question\}")
+    """The end of the user's message. The question is put in as a quoted string."""
     temperature: float = Field(0.0, ge=0, le=2)
     seed: int | None = None
     max_tokens: int | None = Field(None, ge=1)

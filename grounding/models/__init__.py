@@ -1,13 +1,14 @@
 """Models that the pipeline can ask: local, remote, scripted, or your own (see `Model`)."""
 
 from grounding._inventory import InputError
-from grounding.models.local import DEFAULT_LOCAL_MODEL, LocalModel
+from grounding.models.local import BATCH_SIZE, DEFAULT_LOCAL_MODEL, LocalModel
 from grounding.models.protocol import AnswerForm, Message, Model, NameScores, Reply, Request, Traits
 from grounding.models.providers import Provider
 from grounding.models.remote import OpenAIModel
 from grounding.models.scripted import ScriptedModel
 
 __all__ = [
+    "BATCH_SIZE",
     "DEFAULT_MODEL",
     "AnswerForm",
     "LocalModel",

@@ -48,11 +48,13 @@ def answer_grammar(form: AnswerForm, *, after_first_name: bool = False) -> str:
     # The lexer is greedy, so each name carries its terminator: otherwise `C` is lost to `C++`.
     names = _ANY_NAME if form.names is None else " | ".join(_literal(layout.spell(n)) for n in form.names)
     reason = "REASON" if form.reasons else ""
-    more = (
-        f"({_literal(layout.between)} NAME {reason}){{0,{form.max_picks - 1}}}" if form.max_picks > 1 else ""
-    )
+    others = form.max_picks - 1
+    repeats = f"{{{others if form.fill_slots else 0},{others}}}"
+    more = f"({_literal(layout.between)} NAME {reason}){repeats}" if others else ""
     rest = f"{reason} {more} {_literal(layout.closing) if layout.closing else ''}"
-    whole = f"{_literal(layout.nothing_fits)} | {_literal(layout.opening)} NAME {rest}"
+    whole = f"{_literal(layout.opening)} NAME {rest}"
+    if not form.fill_slots:
+        whole += f" | {_literal(layout.nothing_fits)}"
     return "\n".join(
         [
             f"start: {after_name} {rest}" if after_first_name else f"start: {whole}",

@@ -10,18 +10,19 @@ from typing import Any
 
 import jinja2
 import llguidance.hf
+import numpy as np
 import outlines
 import torch
 import transformers
 
 from grounding.errors import ModelError
+from grounding.models.decoding import Decoder, Row
 from grounding.models.grammar import answer_grammar, layout_of
 from grounding.models.masks import GrammarMask
 from grounding.models.name_scores import score_names
 from grounding.models.protocol import Message, Reply, Request
 
 _ANSWER_TOKENS = 400
-_MOST_NAMES_TO_SCORE = 50
 _BY_MASK: dict[str, Any] = {"vocabulary_by": "token_mask", "schema_by": "token_mask"}
 
 
@@ -42,7 +43,7 @@ class Engine:
             dtype = torch.float32 if device == "cpu" else "auto"
             self.model = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=dtype).to(device)
             stops = self.model.generation_config.eos_token_id or []
-            self.stops = [self.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])]
+            self._stops = [self.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])]
             self.mask_tokenizer = llguidance.hf.from_tokenizer(self.tokenizer)
         except Exception as error:  # The hub, transformers and torch share no base class.
             cause = str(error).strip().partition("\n")[0][:300]
@@ -82,64 +83,61 @@ class Engine:
         adds_bos = self.tokenizer("")["input_ids"][:1] == [self.tokenizer.bos_token_id]
         return prompt.removeprefix(self.tokenizer.bos_token) if adds_bos else prompt
 
-    @torch.inference_mode()
-    def generate(self, request: Request) -> Reply:
-        form, prompt = request.form, self.render(request.messages)
-        prompt_tokens = len(self.tokenizer(prompt, verbose=False)["input_ids"])
-        options = self._sampling(request, prompt_tokens)
-        scores, start = None, ""
-        if request.score_names and form.names and len(form.names) <= _MOST_NAMES_TO_SCORE:
-            layout = layout_of(form)
-            closers = self._tokens_by_first_byte[layout.after_name[0].encode()]
-            scores, options["cache"] = score_names(self.model, self.tokenizer, prompt, form, closers)
-            if scores.nothing_fits > math.log(0.5):
-                return Reply(text=layout.nothing_fits, scores=scores, prompt_tokens=prompt_tokens, **_BY_MASK)
-            start = layout.opening + layout.spell(max(scores.names, key=scores.names.__getitem__))
-        mask = None
-        if form.as_json or form.names:
-            mask = GrammarMask(self.mask_tokenizer, answer_grammar(form, after_first_name=bool(start)))
-
-        tokens: list[int] = []
-
-        def record(input_ids: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
-            """Outlines reports neither usage nor why it stopped."""
-            tokens.append(int(input_ids[0, -1]))
-            return torch.zeros(1, dtype=torch.bool, device=input_ids.device)
-
-        with torch.random.fork_rng(devices=[], enabled=request.seed is not None):
-            if request.seed is not None:
-                torch.manual_seed(request.seed)
-            outlines.Generator(self._outlines, processor=mask)(
-                prompt + start, stopping_criteria=[record], **options
-            )
-        finished = tokens[-1] in self.stops
-        # The bytes that the mask saw: a tokenizer's own decoding may tidy spaces inside a name.
-        text = self.mask_tokenizer.decode_str(tokens[:-1] if finished else tokens)
-        return Reply(
-            text=start + text,
-            finish="stop" if finished else "length",
-            scores=scores,
-            prompt_tokens=prompt_tokens,
-            completion_tokens=len(tokens),
-            **_BY_MASK,
-        )
-
-    def _sampling(self, request: Request, prompt_tokens: int) -> dict[str, Any]:
+    def prompt_tokens(self, request: Request) -> int:
+        """The length of a request's prompt, which must leave room for the answer."""
+        count = len(self.tokenizer(self.render(request.messages), verbose=False)["input_ids"])
         cap = request.max_tokens or _ANSWER_TOKENS
         window = getattr(self.model.config, "max_position_embeddings", None)
-        if window and prompt_tokens + cap > window:
+        if window and count + cap > window:
             raise ModelError(
-                f"The prompt ({prompt_tokens:,} tokens) and the answer ({cap:,}) do not fit this model's window "
-                f"of {window:,}. Lower --context-tokens, --shortlist or --max-tokens, or use --scope shortlist.",
+                f"The prompt ({count:,} tokens) and the answer ({cap:,}) do not fit this model's window of "
+                f"{window:,}. Lower --context-tokens, --shortlist or --max-tokens, or use --scope shortlist.",
                 "too_long",
             )
-        options = {"max_new_tokens": cap, "eos_token_id": self.stops, "pad_token_id": self.stops[0]}
-        if request.temperature:
-            return {
-                **options,
-                "do_sample": True,
-                "temperature": request.temperature,
-                "top_k": 0,
-                "top_p": 1.0,
-            }
-        return {**options, "do_sample": False}
+        return count
+
+    @torch.inference_mode()
+    def generate(self, requests: Sequence[Request], *, start: str = "", cache: Any = None) -> list[Reply]:
+        """Answer the requests in one batch. `start` is the opening and first name, if already chosen."""
+        counts = [self.prompt_tokens(request) for request in requests]
+        rows = [self._row(request, started=bool(start)) for request in requests]
+        decoder = Decoder(rows, self._stops, self.mask_tokenizer.vocab_size)
+        outlines.Generator(self._outlines, processor=decoder).batch(
+            [self.render(request.messages) + start for request in requests],
+            max_new_tokens=max(row.cap for row in rows) + 1,
+            do_sample=False,
+            eos_token_id=self._stops,
+            pad_token_id=self._stops[0],
+            **({} if cache is None else {"cache": cache}),
+        )
+        return [
+            Reply(
+                # The bytes that the mask saw: a tokenizer's own decoding may tidy spaces inside a name.
+                text=start + self.mask_tokenizer.decode_str(row.tokens),
+                finish=row.finish or "length",
+                prompt_tokens=count,
+                completion_tokens=len(row.tokens),
+                **(_BY_MASK if row.mask else {}),
+            )
+            for row, count in zip(rows, counts, strict=True)
+        ]
+
+    @torch.inference_mode()
+    def generate_by_score(self, request: Request) -> Reply:
+        """Weigh each whole name, and go on from the best one."""
+        count, layout = self.prompt_tokens(request), layout_of(request.form)
+        closers = self._tokens_by_first_byte[layout.after_name[0].encode()]
+        scores, cache = score_names(
+            self.model, self.tokenizer, self.render(request.messages), request.form, closers
+        )
+        if scores.nothing_fits > math.log(0.5):
+            return Reply(text=layout.nothing_fits, scores=scores, prompt_tokens=count, **_BY_MASK)
+        start = layout.opening + layout.spell(max(scores.names, key=scores.names.__getitem__))
+        return self.generate([request], start=start, cache=cache)[0].model_copy(update={"scores": scores})
+
+    def _row(self, request: Request, *, started: bool) -> Row:
+        form, mask = request.form, None
+        if form.constrains:
+            mask = GrammarMask(self.mask_tokenizer, answer_grammar(form, after_first_name=started))
+        random = np.random.default_rng(None if request.seed is None else request.seed % 2**64)
+        return Row(mask, request.max_tokens or _ANSWER_TOKENS, request.temperature, random)

@@ -1,12 +1,8 @@
-"""Token masks from llguidance, as an Outlines logits processor."""
-
-from typing import Any
+"""Token masks from llguidance."""
 
 import llguidance
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from outlines.processors import OutlinesLogitsProcessor
 
 from grounding.errors import ModelError
 
@@ -16,17 +12,11 @@ _LIMITS = llguidance.LLParserLimits(
 )
 
 
-class GrammarMask(OutlinesLogitsProcessor):  # type: ignore[misc]
-    """Holds one sequence to a grammar.
-
-    Outlines' own llguidance processor only warns when the matcher fails, cannot raise the parser's
-    limits, and needs a C++ compiler to apply a mask.
-    """
+class GrammarMask:
+    """Holds one sequence to a grammar."""
 
     def __init__(self, tokenizer: llguidance.LLTokenizer, grammar: str) -> None:
-        super().__init__("torch")
         self._matcher = llguidance.LLMatcher(tokenizer, grammar, log_level=0, limits=_LIMITS)
-        self._started = False
 
     def allowed(self) -> NDArray[np.bool_]:
         """Which tokens may come next."""
@@ -38,13 +28,3 @@ class GrammarMask(OutlinesLogitsProcessor):  # type: ignore[misc]
 
     def advance(self, token: int) -> None:
         self._matcher.consume_token(token)
-
-    def process_logits(self, input_ids: Any, logits: torch.Tensor) -> torch.Tensor:
-        if self._started:
-            self.advance(int(input_ids[0, -1]))
-        self._started = True
-        # A model's output layer is often padded past the size of its tokenizer.
-        allowed = np.zeros(logits.shape[-1], dtype=bool)
-        mask = self.allowed()[: len(allowed)]
-        allowed[: len(mask)] = mask
-        return logits.masked_fill(~torch.from_numpy(allowed).to(logits.device), -torch.inf)

@@ -23,6 +23,14 @@ class AnswerForm(BaseModel, frozen=True):
     """The vocabulary, or None for any name."""
     max_picks: int = 3
     reasons: bool = True
+    fill_slots: bool = False
+    """Demands exactly `max_picks` names, with no way to abstain. For experiments only."""
+    enforced: bool = True
+    """When false, the form is left to the prompt. For experiments only."""
+
+    @property
+    def constrains(self) -> bool:
+        return self.enforced and bool(self.as_json or self.names)
 
     def json_schema(self) -> dict[str, Any]:
         """A schema that every provider reads alike: all inline, all required, and `[]` for "nothing fits"."""
@@ -31,9 +39,8 @@ class AnswerForm(BaseModel, frozen=True):
             fields["name"]["enum"] = list(self.names)
         if self.reasons:
             fields["reason"] = {"type": "string"}
-        return _closed_object(
-            {"picks": {"type": "array", "items": _closed_object(fields), "maxItems": self.max_picks}}
-        )
+        picks = {"type": "array", "items": _closed_object(fields), "maxItems": self.max_picks}
+        return _closed_object({"picks": picks | ({"minItems": self.max_picks} if self.fill_slots else {})})
 
 
 def _closed_object(fields: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ class Offer(NamedTuple):
 
 
 def schema_offers(form: AnswerForm, provider: Provider) -> Iterator[Offer]:
-    if form.as_json:
+    if form.as_json and form.enforced:
         if form.names and provider.refuses_enum(form.names):
             raise InputError(
                 f"A vocabulary of {len(form.names):,} names ({sum(map(len, form.names)):,} characters) is over "
