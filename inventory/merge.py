@@ -23,6 +23,7 @@ def merge(stored: Contents, incoming: Inventory, *, keep_missing: bool) -> tuple
     ids = {
         item.id: counterparts.get(item.id, item).id if item.id == item.name else item.id for item in incoming
     }
+    moved = {old.id: ids[id] for id, old in counterparts.items() if old.id != ids[id]}
     taken = {text for item in incoming for text in item.spellings}
     unlisted = {name: mark for name, mark in stored.marks.items() if name not in taken}
     merged = Contents(marks=unlisted | marks_of(incoming))
@@ -41,7 +42,8 @@ def merge(stored: Contents, incoming: Inventory, *, keep_missing: bool) -> tuple
                 if item.active:
                     still_retired.append(item)
                 if item.active or not (item.retired_reason or item.replacement):
-                    update |= retirement(old)
+                    successor = moved.get(old.replacement, old.replacement)
+                    update |= retirement(old) | {"replacement": successor}
         unchanged = all(getattr(item, field) == value for field, value in update.items())
         merged.items[id] = item if unchanged else item.model_copy(update=update)
 

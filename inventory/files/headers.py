@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -63,7 +64,8 @@ class Columns:
                 raise InputError(f"{where} has no column {header!r}. It has {listing}.")
         if not self.candidates(field := self.required, headers):
             raise InputError(
-                f"{where} has no {field} column among {listing}. Choose one with --column {field}=HEADER."
+                f"{where} has no {field} column among {listing}. "
+                f"Rename one to {field!r}, or choose it with --column {field}=HEADER."
             )
 
     def match(self, headers: Collection[str], where: str) -> dict[str, str]:
@@ -130,8 +132,8 @@ def fill_from_grid(table: Table, lines: Sequence[Line], columns: Columns) -> Non
     headers = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
     columns.require(headers, f"{table.source}, {place}")
     fields = columns.match(headers, f"{table.source}, {place}")
-    for header in dict.fromkeys(filter(None, headers)):
-        if headers.count(header) > 1:
+    for header, count in Counter(filter(None, headers)).items():
+        if count > 1:
             table.problems.append(f"{place}: two columns are called {header!r}. Rename one.")
     first = next(index for index, header in enumerate(headers) if header)
     unnamed = [index for index, header in enumerate(headers) if not header and index > first]

@@ -67,6 +67,8 @@ def _lines(sheet: Any) -> list[Line]:
 def _shown(cell: Any) -> str:
     """The cell as the spreadsheet shows it: 7 in the format 000 is the name 007."""
     value = cell.value
+    if cell.data_type == "e":  # A failed formula, such as #REF!, is not a name or a value.
+        return ""
     if isinstance(value, bool):
         return Scalar(str(value).upper(), value)
     if isinstance(value, int | float):

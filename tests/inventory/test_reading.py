@@ -121,6 +121,11 @@ def test_a_workbook_gives_names_as_it_shows_them(tmp_path):
     assert names(Inventory.load(tmp_path / "a.xlsx")) == ["007", "1.10", "555"]
 
 
+def test_a_failed_formula_is_no_name(tmp_path):
+    with pytest.raises(InputError, match="row 2: the name is empty"):
+        Inventory.load(workbook(tmp_path / "a.xlsx", Tools=[["name", "price"], ["#REF!", 1]]))
+
+
 def test_several_sheets_need_a_choice(tmp_path):
     path = workbook(tmp_path / "a.xlsx", Old=[["name"], ["EAGLE"]], New=[["name"], ["KiCad"]])
     with pytest.raises(InputError, match=r"'Old', 'New'.*--sheet"):

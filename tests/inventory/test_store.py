@@ -95,6 +95,15 @@ def test_a_rename_in_the_file_keeps_the_item(db, renamed):
     assert (store.load().resolve("O").id, store.load().resolve("O").name) == ("Old", "New")
 
 
+@pytest.mark.filterwarnings("ignore:Retired in the store")
+def test_edits_survive_when_the_file_gains_ids(store, tools):
+    with store.edit() as draft:
+        draft.alias("KiCad", "KC")
+        draft.retire("Acme", replacement="KiCad")
+    store.import_inventory(Inventory(item.model_copy(update={"id": f"T{n}"}) for n, item in enumerate(tools)))
+    assert store.load().resolve("KC").id == store.load().resolve("Acme").replacement == "T0"
+
+
 def test_every_version_stays_readable(store, db, tools):
     with store.edit(note="why") as draft:
         draft.update("KiCad", name="KiCad 9", attributes={"price": None, "seats": 3})
