@@ -38,10 +38,14 @@ def _task(form: AnswerForm) -> str:
     detail = "with a one-sentence reason for each" if form.reasons else "by name only"
     task = f"Recommend {count} the request, {detail}."
     if form.as_json:
-        pick = '{"name": "...", "reason": "..."}' if form.reasons else '{"name": "..."}'
+        pick = '{"name": string, "reason": string}' if form.reasons else '{"name": string}'
         task += f' Reply with JSON only: {{"picks": [{pick}]}}.'
+    elif form.names:
+        task += ' Write a list, starting each line with "- " and the name.'
     if not form.fill_slots:
-        task += " If nothing fits, reply " + ('{"picks": []}.' if form.as_json else f'"{NOTHING_FITS}"')
+        task += " If nothing fits, reply " + (
+            '{"picks": []}.' if form.as_json else f"that {NOTHING_FITS.lower()}"
+        )
     return task
 
 
