@@ -1,8 +1,10 @@
 """Make a language model recommend only what a verified inventory holds."""
 
 from grounding._inventory import (
+    DEFAULT_EMBEDDER,
     ClosedInventoryError,
     ClosedInventoryWarning,
+    Embedder,
     InputError,
     Inventory,
     Item,
@@ -25,11 +27,13 @@ from grounding.trace import Trace
 
 __all__ = [
     "CONFIGS",
+    "DEFAULT_EMBEDDER",
     "Audit",
     "Auditor",
     "ClosedInventoryError",
     "ClosedInventoryWarning",
     "Config",
+    "Embedder",
     "Grounder",
     "InputError",
     "Inventory",

@@ -1,0 +1,204 @@
+"""A run on disk: `run.json`, a copy of the inventory, and one JSON Lines file of responses for each arm."""
+
+import hashlib
+import json
+import os
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from ablations.records import Arm, Response
+from grounding import ClosedInventoryWarning, InputError, Inventory, Item, Question, Settings
+
+FORMAT = 1
+
+
+class ModelEntry(BaseModel):
+    identity: dict[str, Any]
+    """What decides its responses: the model and its server. Never a key."""
+    input_price: float | None = None
+    output_price: float | None = None
+    batched: bool = False
+
+    def cost(self, prompt_tokens: float | None, completion_tokens: float | None) -> float | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        if prompt_tokens is None or completion_tokens is None:
+            return None
+        return (prompt_tokens * self.input_price + completion_tokens * self.output_price) / 1e6
+
+
+class ArmEntry(BaseModel):
+    arm: Arm
+    planned: int = 0
+    unsupported: str = ""
+    """Why the backend cannot express this arm."""
+
+
+class Manifest(BaseModel):
+    """Everything that decides the responses. The detector and the code's version are no part of it."""
+
+    format: int = FORMAT
+    inventory: str
+    settings: dict[str, Any] | None = None
+    """None, with `embedder` and `prompts`, while the run holds only imported responses."""
+    embedder: str | None = None
+    prompts: str | None = None
+    """A digest of the prompts' wording."""
+    models: dict[str, ModelEntry] = {}
+    questions: dict[str, Question] = {}
+    arms: list[ArmEntry] = []
+
+    def differences(self, new: "Manifest") -> Iterator[str]:
+        """What would make the new responses unlike the stored ones. Additions are no difference."""
+        if new.inventory != self.inventory:
+            yield "the inventory"
+        if self.settings is not None and new.settings is not None:
+            stored = Settings().model_dump(mode="json") | self.settings
+            changed = [name for name, value in new.settings.items() if stored[name] != value]
+            yield from (f"{name} (was {stored[name]!r}, now {new.settings[name]!r})" for name in changed)
+            if new.embedder != self.embedder:
+                yield f"the embedder (was {self.embedder}, now {new.embedder})"
+            if new.prompts != self.prompts and not changed:
+                yield "the wording of the prompts"
+        for label, model in new.models.items():
+            if (was := self.models.get(label, model).identity) != model.identity:
+                yield f"the model {label} (was {', '.join(map(str, filter(None, was.values())))})"
+        for id, question in new.questions.items():
+            if question.query and self.questions.get(id, question).query not in ("", question.query):
+                yield f"question {id}"
+
+    def extended(self, new: "Manifest") -> "Manifest":
+        """With the new models, questions and arms. Labels and prices change no response, so the latest win."""
+        arms = {entry.arm: entry for entry in self.arms}
+        for entry in new.arms:
+            planned = max(entry.planned, arms.get(entry.arm, entry).planned)
+            arms[entry.arm] = entry.model_copy(update={"planned": planned})
+        models = dict(self.models)
+        for label, model in new.models.items():
+            models[label] = models.get(label, model).model_copy(update=model.model_dump(exclude_none=True))
+        questions = {id: q for id, q in new.questions.items() if q.query or id not in self.questions}
+        additions = {"models": models, "questions": self.questions | questions, "arms": list(arms.values())}
+        return (self if new.settings is None else new).model_copy(update=additions)
+
+
+class RunFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._writing = threading.Lock()
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "run.json").is_file()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Only one command at a time may add responses. The system frees the lock of a killed one."""
+        (self.path / "responses").mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"Another command is writing to {self.path}. Wait, or use another --out."
+            ) from None
+        with lock:
+            yield
+
+    def manifest(self) -> Manifest:
+        if not self.exists:
+            raise InputError(f"{self.path} holds no run. Give the folder that was the --out of `ablate`.")
+        try:
+            stored = json.loads((self.path / "run.json").read_bytes())
+            if stored["format"] <= FORMAT:
+                return Manifest.model_validate(stored)
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{self.path / 'run.json'} is damaged. Restore it, or use a new folder."
+            ) from None
+        raise InputError(f"{self.path} was written by a newer release. Upgrade closed-inventory.")
+
+    def merged(self, new: Manifest) -> Manifest:
+        """The stored manifest with `new` added, unless that would mix changed inputs into the run."""
+        if not self.exists or not any(self._files()):
+            return new
+        stored = self.manifest()
+        if changed := list(stored.differences(new)):
+            shown = "; ".join(changed[:5]) + (f"; and {len(changed) - 5} more" if changed[5:] else "")
+            raise InputError(
+                f"{self.path} holds responses to other inputs. Changed: {shown}. "
+                "Use a new --out folder, or put the inputs back to resume."
+            )
+        return stored.extended(new)
+
+    def save(self, manifest: Manifest, inventory: Inventory) -> None:
+        copy = {
+            "items": [item.model_dump(mode="json", exclude_defaults=True) for item in inventory],
+            "ignored": sorted(inventory.ignored),
+            "fabricated": sorted(inventory.fabricated),
+        }
+        self.write("run-inventory.json", json.dumps(copy))
+        self.write("run.json", json.dumps(manifest.model_dump(mode="json"), indent=1))
+
+    def inventory(self) -> Inventory:
+        path = self.path / "run-inventory.json"
+        try:
+            copy = json.loads(path.read_bytes())
+            return Inventory([Item(**item) for item in copy.pop("items")], **copy)
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path} is damaged. Run the same `ablate` command to restore it.") from None
+
+    def write(self, name: str, text: str) -> None:
+        """Replace a file whole or not at all."""
+        draft = self.path / f".{name}.{os.getpid()}.part"
+        try:
+            with draft.open("wb") as file:
+                file.write(text.encode(errors="replace"))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self.path / name)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def append(self, *responses: Response) -> None:
+        """Store responses of one arm durably."""
+        lines = "".join(json.dumps(response.model_dump(mode="json")) + "\n" for response in responses)
+        with self._writing, self._file_of(responses[0].arm).open("a+b") as file:
+            if file.seek(0, os.SEEK_END):
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # A kill or a full disk left half a line.
+                    file.seek(0)
+                    file.truncate(file.read().rfind(b"\n") + 1)
+            file.write(lines.encode())
+            file.flush()
+            os.fsync(file.fileno())
+
+    def responses(self) -> list[Response]:
+        """The latest response for each arm, question and repeat."""
+        latest = {}
+        for path in self._files():
+            with path.open("rb") as lines:
+                for number, line in enumerate(lines, 1):
+                    if not line.endswith(b"\n"):
+                        break
+                    try:
+                        response = Response.model_validate(json.loads(line))
+                        latest[response.key] = response
+                    except ValueError:
+                        message = f"Line {number} of {path} is damaged, and is left out."
+                        warnings.warn(message, ClosedInventoryWarning, stacklevel=2)
+        return list(latest.values())
+
+    def _files(self) -> list[Path]:
+        return sorted((self.path / "responses").glob("*.jsonl"))
+
+    def _file_of(self, arm: Arm) -> Path:
+        readable = re.sub(r"[^A-Za-z0-9.]+", "-", arm.label)[-80:].strip("-.")
+        unique = hashlib.sha256(arm.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:6]
+        return self.path / "responses" / f"{readable}-{unique}.jsonl"
