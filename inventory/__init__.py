@@ -9,7 +9,11 @@ from .check import Problem, check_inventory
 from .draft import Draft
 from .errors import ClosedInventoryError, ClosedInventoryWarning, InputError
 from .files import read_rows
-from .files.rows import Row
+from .files.delimited import FORMULA_START
+from .files.headers import header_key
+from .files.rows import Row, refuse
+from .files.text import _declared_encoding as declared_encoding
+from .files.text import decode
 from .items import Item
 from .names import VERSION, NameIndex, normalise, split_version
 from .questions import Question, read_questions
@@ -23,6 +27,7 @@ from .store import Store
 
 __all__ = [
     "DEFAULT_EMBEDDER",
+    "FORMULA_START",
     "VERSION",
     "Changes",
     "ClosedInventoryError",
@@ -47,11 +52,15 @@ __all__ = [
     "Version",
     "Where",
     "check_inventory",
+    "declared_encoding",
+    "decode",
     "exclusion",
+    "header_key",
     "keywords",
     "normalise",
     "parse_requirements",
     "read_questions",
     "read_rows",
+    "refuse",
     "split_version",
 ]

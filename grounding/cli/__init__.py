@@ -14,6 +14,8 @@ from grounding.cli.output import BAD_INPUT, SERVICE_FAILURE, note
 COMMANDS = {
     "ask": ("grounding.cli.ask", "Answer a question with listed items only."),
     "audit": ("grounding.cli.audit", "Find names outside the inventory in answers and logs."),
+    "review": ("grounding.cli.review", "Apply the decisions in an audit's review sheet to the inventory."),
+    "score": ("grounding.cli.score", "Score the name detector on labelled answers."),
     "ablate": ("ablations.command", "Measure what each mechanism does for a model."),
     "inventory": ("grounding.cli.inventory", "Import, list, search, edit and check an inventory."),
     "demo": ("ablations.demo", "Run a local model over the bundled example."),
