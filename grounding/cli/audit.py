@@ -152,17 +152,20 @@ def command(
             say_json({"id": entry.id, "passed": entry.passed, "mentions": mentions, **place})
 
     summary = audit_logs(answers if files else None, inventory, on_entry=show, **_loaded(given(options)))
+    # Before the tables, which a reader such as `head` may cut short.
+    for report in reports:
+        write_report(summary, report)
+    if review:
+        write_review(summary, review)
     (note if as_json else say)(terminal.conclusion(summary))
     for block in () if as_json else terminal.details(summary, top):
         if isinstance(block, str):
             say(block)
         else:
             say_table(*block)
-    for report in reports:
-        write_report(summary, report)
-        note(f"Wrote {report}.")
+    if reports:
+        note(f"Wrote {', '.join(reports)}.")
     if review:
-        write_review(summary, review)
         note(f"Wrote {review}. Mark rows add, alias of, ignore or fabricated; then run `grounding review`.")
     return _exit_status(summary, limits, max_broken)
 
