@@ -17,9 +17,9 @@ _RUNNER_UP_CONFIDENCE = 0.35
 class ConfidenceWeights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """A logistic model of whether a pick is right."""
 
-    bias: float = -2.3
-    relevance: float = 3.0
-    lead: float = 13.0
+    bias: float = -2.2
+    relevance: float = 2.7
+    lead: float = 10.0
     support: float = 0.0
     doubt: float = 0.0
 

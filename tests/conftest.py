@@ -1,9 +1,13 @@
 import json
+import os
 from types import SimpleNamespace
 
 import pytest
 
+from grounding import LocalModel
 from grounding.cli import main
+from tests.fake_server import FakeServer
+from tests.real_parts import TEST_MODEL
 
 
 @pytest.fixture
@@ -18,3 +22,25 @@ def run(capsys):
         )
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    """Keep the user's keys, settings and embedding cache out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("OPENAI_", "GROUNDING_")):
+                patch.delenv(name)
+        patch.setenv("GROUNDING_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def server():
+    with FakeServer() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="session")
+def local_model():
+    return LocalModel(TEST_MODEL)

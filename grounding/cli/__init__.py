@@ -16,6 +16,7 @@ COMMANDS = {
     "audit": ("grounding.cli.audit", "Find names outside the inventory in answers and logs."),
     "review": ("grounding.cli.review", "Apply the decisions in an audit's review sheet to the inventory."),
     "score": ("grounding.cli.score", "Score the name detector on labelled answers."),
+    "calibrate": ("grounding.cli.calibrate", "Fit a profile to labelled questions."),
     "ablate": ("ablations.command", "Measure what each mechanism does for a model."),
     "inventory": ("grounding.cli.inventory", "Import, list, search, edit and check an inventory."),
     "demo": ("ablations.demo", "Run a local model over the bundled example."),

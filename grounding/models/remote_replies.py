@@ -92,7 +92,7 @@ def describe_failure(error: Exception, base_url: str, api_key: str) -> ModelErro
 def _diagnose(error: Exception) -> tuple[FailureKind, str]:
     import openai
 
-    status, text = getattr(error, "status_code", None), str(error)
+    status, text = getattr(error, "status_code", None), f"{error} {getattr(error, 'body', '')}"
     if isinstance(error, openai.APITimeoutError):
         return "timeout", "Allow longer with --timeout."
     if isinstance(error, openai.APIConnectionError):
