@@ -1,6 +1,7 @@
 """Find tool names in any answer, with no inventory and no language model."""
 
-from .finder import BLOCK_CONFIDENCE, REPORT_CONFIDENCE, FoundName, find_names
+from .confidence import BLOCK_CONFIDENCE, REPORT_CONFIDENCE
+from .finder import FoundName, find_names
 from .jsontext import Readable, readable
 from .words import is_neutral, is_plain_word
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_OPENING = re.compile(r'[{\[](?=\s*+(?:"|[{\[]\s*+["{]))')
+_OPENING = re.compile(r'[{\[](?=\s*+(?:["{]|\[\s*+["{]|//|(?:\d++|true|false|null),\s*+"))')
 # Lenient on purpose: models put comments, ellipses and raw line breaks in JSON, and replies get cut off.
 _PART = re.compile(
     r"""\s*+(?:
         "(?P<string>(?:[^"\\]++|\\.)*+)(?:"|\\?\Z)(?P<colon>\s*+:)?
         | (?P<open>[{\[]) | (?P<close>[}\]])
-        | [-+.,\d…][-+.\deE]*+ | true | false | null | True | False | None | //[^\n]*+
+        | [-+.,\d…][-+.\deE]*+ | true | false | null | True | False | None | NaN | Infinity | //[^\n]*+
     )""",
     re.VERBOSE | re.DOTALL,
 )

@@ -46,7 +46,7 @@ def _labels(record: Record, number: int) -> tuple[str, list[str], list[str]]:
         tools = record["tools"] if "tools" in record else [mention["text"] for mention in record["mentions"]]
         if isinstance(text, str) and _are_names(tools) and _are_names(neutral):
             return text, tools, neutral
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         pass
     raise ValueError(
         f"Labelled record {number} cannot be scored. Give it this shape: "
