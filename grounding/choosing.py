@@ -17,9 +17,9 @@ _RUNNER_UP_CONFIDENCE = 0.35
 class ConfidenceWeights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """A logistic model of whether a pick is right."""
 
-    bias: float = -2.2
-    relevance: float = 2.7
-    lead: float = 10.0
+    bias: float = -2.5
+    relevance: float = 3.1
+    lead: float = 8.7
     support: float = 0.0
     doubt: float = 0.0
 
@@ -38,7 +38,7 @@ class Policy(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """Added to the score of the item that the model prefers."""
     deference: float = Field(0.0, ge=0)
     """Taken off the best score when the model says that nothing fits."""
-    min_score: float = 0.36
+    min_score: float = 0.35
     min_confidence: float = Field(0.0, ge=0, le=1)
     confidence: ConfidenceWeights = ConfidenceWeights()
 

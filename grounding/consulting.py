@@ -67,7 +67,9 @@ def consult(brief: Brief) -> Generator[Request, Reply, tuple[list[Attempt], Draf
             ], None
         seconds = time.monotonic() - started
         draft = brief.reader.read(reply, request.form)
-        mechanisms, ignored = _applied(config, reply, draft)
+        mechanisms, warnings = _applied(config, reply, draft)
+        if draft.withheld:
+            warnings.append("Some of the model's wording was withheld, since it may name something unlisted.")
         kinds = {finding.kind for finding in draft.findings}
         attempts.append(
             Attempt(
@@ -76,7 +78,7 @@ def consult(brief: Brief) -> Generator[Request, Reply, tuple[list[Attempt], Draf
                 mechanisms=mechanisms,
                 picks=tuple(draft.names),
                 findings=tuple(draft.findings),
-                warnings=(*reply.warnings, *ignored),
+                warnings=(*reply.warnings, *warnings),
                 seconds=round(seconds, 3),
             )
         )

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from grounding._inventory import Item, Requirement
 from grounding.audit import Auditor, Mention
@@ -30,6 +31,8 @@ class Draft:
     """The listed picks, in the model's order and without repeats."""
     prose: str = ""
     """The model's own wording, when the answer had no fixed form."""
+    withheld: bool = False
+    """Some of that wording was dropped, because it may name something unlisted."""
     left_vocabulary: bool = False
     opinion: Opinion = field(default_factory=Opinion)
     forced: bool = False
@@ -63,8 +66,13 @@ class Reader:
             if not name.fails and (item := self._item(name.item)) and len(reasons) < form.max_picks:
                 reasons.setdefault(item, whole_reason(pick.reason, bounded=masked) if form.reasons else "")
         # Text that was not asked for never reaches the caller. In prose, though, every name is a pick.
-        in_reasons = [m for item, reason in reasons.items() for m in self.audit_entry(item.name, reason)]
-        failing = [name for name in (*names, *in_reasons, *self.audit(prose)) if name.fails]
+        in_reasons = {item: self.audit_entry(item.name, reason) for item, reason in reasons.items()}
+        in_prose = self.audit(prose)
+        failing = [name for name in chain(names, in_prose, *in_reasons.values()) if name.fails]
+        # A doubtful name is not worth a retry, nor the risk: the record can give the reason instead.
+        doubtful = [item for item in reasons if _recommends_unlisted(in_reasons[item])]
+        reasons |= dict.fromkeys(doubtful, "")
+        withheld = bool(doubtful) or _recommends_unlisted(in_prose)
         opinion, forced = self._opinion(reply, list(reasons))
         return Draft(
             findings=list(
@@ -72,7 +80,8 @@ class Reader:
             ),
             names=names,
             reasons=reasons,
-            prose=prose if form.reasons else "",
+            prose=prose if form.reasons and not withheld else "",
+            withheld=withheld and not failing,
             left_vocabulary=form.as_json and None in offered,
             opinion=opinion,
             forced=forced,
@@ -136,3 +145,7 @@ class Reader:
         return Opinion(picks, support, math.exp(reply.scores.nothing_fits)), total * math.exp(
             best
         ) < _FORCED_BELOW
+
+
+def _recommends_unlisted(mentions: Sequence[Mention]) -> bool:
+    return any(mention.status != "listed" and mention.stance == "recommended" for mention in mentions)

@@ -36,7 +36,7 @@ class Result(BaseModel, frozen=True):
     closest: tuple[Candidate, ...] = ()
     """An abstention's nearest candidates."""
     mentions: tuple[Mention, ...] = ()
-    """Names in `text` that are not listed but passed: declined, echoed, or too doubtful to fail it."""
+    """Names in `text` that are not listed but passed, because they are only declined or echoed."""
     model_pick: str | None = None
     """The model's own first choice, if it made one."""
     overrode_model: bool = False

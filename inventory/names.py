@@ -99,7 +99,7 @@ class NameIndex:
 
     def scan(self, text: str) -> Iterator[tuple[int, int, Item]]:
         """The longest names and aliases in a text, as whole words, with their start and end."""
-        tokens = list(_TOKEN.finditer(text))
+        tokens = list(_TOKEN.finditer(text)) if self._keys else []
         first = 0
         while first < len(tokens):
             key, longest = "", None

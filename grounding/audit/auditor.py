@@ -20,7 +20,7 @@ from grounding._inventory import (
 )
 from grounding.audit.extractor import Extractor
 from grounding.audit.mentions import Audit, Mention, Stance
-from grounding.audit.spans import Span, outermost, settle
+from grounding.audit.spans import Span, numbered_families, numbered_siblings, outermost, settle
 from grounding.audit.stance import stance_at
 from grounding.detect import (
     BLOCK_CONFIDENCE,
@@ -34,6 +34,7 @@ from grounding.detect import (
 MAX_ANSWER_LENGTH = 1_000_000
 # This many characters on one side of a name, matching a record, make it a quotation.
 _QUOTE = 15
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 
 
 class Auditor:
@@ -63,6 +64,7 @@ class Auditor:
         self._ignore_patterns = [_compiled(pattern) for pattern in _listed(ignore_patterns)]
         self._patterns = [_compiled(pattern) for pattern in _listed(patterns)]
         self._fabricated = NameIndex(Item(name=name) for name in inventory.fabricated)
+        self._families = numbered_families(inventory)
         self._reference = reference
         self._extractor = extractor
         self._report_confidence, self._block_confidence = report_confidence, block_confidence
@@ -75,8 +77,9 @@ class Auditor:
                 f"The answer has {len(text):,} characters; the limit is {MAX_ANSWER_LENGTH:,}. Split it."
             )
         requirements = self._requirements + parse_requirements(where, self.inventory)
-        view = readable(text)
-        spans = settle(view.text, self._guesses(text, view), self.inventory.names)
+        plain = _COLOUR_CODE.sub(lambda code: " " * len(code[0]), text)
+        view = readable(plain)
+        spans = settle(view.text, self._guesses(plain, view), self.inventory.names)
         names = [view.text[span.start : span.end] for span in spans]
         items = {item for name in names if (item := self.inventory.resolve(name)) and item.active}
         records = " ".join(
@@ -133,6 +136,7 @@ class Auditor:
         sure = [
             match.span() for pattern in self._patterns for match in pattern.finditer(view.text) if match[0]
         ]
+        sure += numbered_siblings(view.text, self._families)
         if self.inventory.fabricated:
             scanned = self._fabricated.scan(view.text)
             sure += [
@@ -160,14 +164,12 @@ class Auditor:
         place: dict[str, Any],
     ) -> Mention:
         verdict = self._verdict(name, requirements)
-        if verdict.get("item") or verdict.get("existence") == "fabricated":
-            confidence = 1.0
+        known = verdict.get("item") or verdict.get("existence") == "fabricated"
+        confidence = 1.0 if known else round(confidence, 3)
         fails = (
             verdict["status"] != "listed" and stance == "recommended" and confidence >= self._block_confidence
         )
-        return Mention(
-            name=name, confidence=round(confidence, 3), stance=stance, fails=fails, **place, **verdict
-        )
+        return Mention(name=name, confidence=confidence, stance=stance, fails=fails, **place, **verdict)
 
     def _verdict_on(self, name: str, requirements: Sequence[Requirement]) -> dict[str, Any]:
         if item := self.inventory.resolve(name):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from grounding._inventory import VERSION, Item, NameIndex, normalise
+from grounding._inventory import VERSION, Inventory, Item, NameIndex, normalise, split_version
 from grounding.detect import is_neutral, is_plain_word
 
 _VERSION_AFTER = re.compile(rf" (?:{VERSION})(?![\w%-]|[.,]\d)")
@@ -46,7 +46,7 @@ def settle(text: str, guesses: Sequence[Span], names: NameIndex) -> list[Span]:
         first -= first > 0 and listed[first - 1][0].end > guess.start
         inside = listed[first : bisect.bisect_left(listed_starts, guess.end)]
         if not inside:
-            spans.append(_with_telling_version(text, guess, names))
+            spans.append(guess)
         elif not _explained(text, guess, inside):
             start, end = min(guess.start, inside[0][0].start), max(guess.end, inside[-1][0].end)
             spans.append(Span(start, end, guess.confidence))
@@ -111,14 +111,21 @@ def _explained(text: str, guess: Span, inside: Sequence[tuple[Span, Item]]) -> b
     )
     known = {normalise(word) for word in re.findall(r"[\w+#]+", record)} | {"", "and", "or", "s"}
     extra = " ".join(rest if is_neutral(re.sub("['’]s$", "", prefix)) else [prefix, *rest])
-    words = re.findall(r"[\w+#]+(?:\.\d+)*", extra)
+    # In scripts with no spaces, the detector cannot tell where a name ends.
+    words = re.findall(r"[\w+#]+(?:\.\d+)*", re.sub("[\u3040-\u9fff\uac00-\ud7af]", " ", extra))
     return all(normalise(word) in known or re.fullmatch(VERSION, word) for word in words)
 
 
-def _with_telling_version(text: str, guess: Span, names: NameIndex) -> Span:
-    """Take in the number of "iPhone 16" when the inventory lists "iPhone 15"."""
-    if version := _VERSION_AFTER.match(text, guess.end):
-        name = text[guess.start : guess.end]
-        if any(item.name.casefold().startswith(f"{name.casefold()} ") for item in names.suggest(name)):
-            return guess._replace(end=version.end())
-    return guess
+def numbered_families(inventory: Inventory) -> NameIndex:
+    """The "iPhone" of a listed "iPhone 15", unless that is listed too."""
+    split = (split_version(spelling) for item in inventory for spelling in item.spellings if " " in spelling)
+    return NameIndex(
+        Item(name=base) for base in {b for b, version in split if version and not inventory.resolve(b)}
+    )
+
+
+def numbered_siblings(text: str, families: NameIndex) -> Iterator[tuple[int, int]]:
+    """Where a family's name stands with any number, as "iPhone 16" does."""
+    for start, end, family in families.scan(text):
+        if text[start:end] == family.name and (version := _VERSION_AFTER.match(text, end)):
+            yield start, version.end()

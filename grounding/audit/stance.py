@@ -36,14 +36,17 @@ _DECLINED_AFTER = _pattern(
     r"(?:catalog|inventory|list|database|tools|range))"
     r"|(?:is|are|was|has\sbeen|have\sbeen)\s(?:retired|discontinued|withdrawn|banned|unavailable|unlisted))"
 )
-_TAKEN_BACK = _pattern(
-    r"\b(?:but|however|still|though|yet|anyway)\b.*"
-    r"(?:\b(?:use|try|recommend|suggest|download|install|get|buy)\s(?:using\s)?it\b"
-    r"|\bit(?:['’]s|\sis|\sremains|\swould\sbe)\s(?:\w+\s){0,2}(?:best|great|good|excellent|ideal|worth|perfect))"
+_TAKE_IT = (
+    r"(?<!not\s)(?<!n['’]t\s)\b(?:use|try|recommend|suggest|download|install|get|buy)\s(?:using\s)?it\b"
+)
+# A capital in between would be another name, which "it" then stands for.
+_TAKEN_BACK = re.compile(
+    rf"^(?:[^A-Z]|\bI\b|(?<=\s)(?=(?:But|However|Still|Yet|You|Use|Try|It)\b).)*?(?i:{_TAKE_IT}"
+    r"|\bit(?:['’]s|\sis|\sremains|\swould\sbe)\s(?:(?!not)\w+\s){0,2}(?:best|great|good|excellent|ideal|worth|perfect))"
 )
 _RECOMMENDED_BEFORE = _pattern(
     r"(?:(?<!\byou\s)(?<!\balready\s)(?<!\bcurrently\s)\buse|(?<!\byou['’]re\s)(?<!\byou\sare\s)(?<!\balready\s)\busing"
-    r"|\b(?:try|recommend\w*|suggest\w*|consider|choose|pick|install|download|get|buy|prefer|such\sas)"
+    r"|\b(?:try|recommend\w*|suggest\w*|consider|choose|pick|install|download|get|buy|prefer|such\sas|no\s\w+\s(?:to|for))"
     r"|\b(?:go|going|stick|sticking|stay|start|continue|(?:pair|combine|do)\s\w+)\swith|\b(?:go|opt|sign\sup)\sfor"
     r"|\b(?:switch\w*|mov\w+|upgrad\w+|turn|stick|migrat\w+)\sto|\b(?:look|rely)\s(?:at|into|on))"
     rf"\s{_DETERMINER}|^\W*(?:yes|sure|absolutely|definitely)\b"
@@ -74,8 +77,8 @@ def stance_at(
     around it too. `previous` is the end and stance of the name before.
     """
     before = _SENTENCE_END.split(_MARKS.sub("", text[max(0, start - _WINDOW) : start]))[-1].lstrip()
-    after = _SENTENCE_END.split(_MARKS.sub("", text[end : end + _WINDOW]))[0]
-    if _TAKEN_BACK.search(after):
+    after, *later = _SENTENCE_END.split(_MARKS.sub("", text[end : end + _WINDOW]))
+    if _TAKEN_BACK.search(" ".join([after, *later[:1]])):
         return "recommended"
     if _DECLINED_AFTER.match(after) or _DECLINED_BEFORE.search(before):
         return "declined"

@@ -10,6 +10,7 @@ from grounding.choosing import Policy
 from grounding.profiles import StoppingRule
 
 _MOST_RULES, _WORDS_A_RULE = 8, 4
+_MODEL_ALONE = Policy(model_decides=True)
 _OVEREAGER = (
     "If no record describes what the request asks for, say that nothing fits. Do not pick the nearest."
 )
@@ -41,10 +42,9 @@ def propose_rules(cases: Sequence[Case]) -> list[StoppingRule]:
 def rules_that_help(
     rules: Sequence[StoppingRule],
     held_out: Sequence[Case],
-    policy: Policy,
     ask_again: Callable[[Sequence[Case], Sequence[StoppingRule]], Sequence[Case]],
 ) -> list[StoppingRule]:
-    """The rules under which the held-out questions that they touch came out better."""
+    """The rules under which the model did better on the held-out questions that they touch."""
 
     def touches(rule: StoppingRule, case: Case) -> bool:
         return rule.item is None or any(hit.item.id == rule.item for hit in case.hits)
@@ -54,7 +54,9 @@ def rules_that_help(
     for group in ([r for r in rules if r.item is None], [r for r in rules if r.item is not None]):
         before = {case.question: case for case in held_out if any(touches(rule, case) for rule in group)}
         after = ask_again(list(before.values()), group)
-        gains = [(case, case.worth(policy) - before[case.question].worth(policy)) for case in after]
+        gains = [
+            (case, case.worth(_MODEL_ALONE) - before[case.question].worth(_MODEL_ALONE)) for case in after
+        ]
         if sum(gain for _, gain in gains) > 0:
             kept += [rule for rule in group if sum(gain for case, gain in gains if touches(rule, case)) > 0]
     return kept

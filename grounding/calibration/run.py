@@ -49,7 +49,7 @@ def calibrate(
 
     `max_refused` caps the share of answerable questions that are refused for a poor match. `max_error` adds
     a confidence threshold for that share of wrong answers, however many more it refuses. The model is asked
-    `model_questions` of the questions, and up to as many again to try out `rules`.
+    `model_questions` of the questions, and up to twice as many again to try out `rules`.
     """
     if (
         not all(0 <= share <= 1 for share in (max_refused, max_error or 0))
@@ -83,13 +83,16 @@ def calibrate(
                 raise ModelError(
                     f"Only {len(cases)} replies of {pipeline.model_name} could be used. Try `ask` first."
                 )
-        policy = fit_policy(cases, default, max_refused, max_error)
-        kept = []
+        kept, unseen = [], cases
         if pipeline.model and rules:
             proposed = propose_rules(cases[::2])
-            kept = rules_that_help(proposed, cases[1::2], policy, bench.ask)
+            if kept := rules_that_help(proposed, cases[1::2], bench.ask):
+                # The rules change what the model says, so its weight is fitted with them in place.
+                unseen = bench.ask(cases[1::2], kept)
+                cases = [*bench.ask(cases[::2], kept), *unseen]
+        policy = fit_policy(cases, default, max_refused, max_error)
         models[pipeline.model_name] = ModelProfile(policy=policy, rules=tuple(kept))
-        held_out[pipeline.model_name] = _cross_validated(cases, default, max_refused, max_error)
+        held_out[pipeline.model_name] = _cross_validated(unseen, default, max_refused, max_error)
     profile = Profile(
         embedder=embedder.id if embedder else None, models=models, examples=_examples(order, labels)
     )

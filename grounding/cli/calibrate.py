@@ -32,7 +32,7 @@ _SHARE = click.FloatRange(0, 1)
     "--model-questions", default=300, show_default=True, help="How many questions to ask the model."
 )
 @click.option(
-    "--rules/--no-rules", default=True, help="Try stopping rules, which may double the model calls."
+    "--rules/--no-rules", default=True, help="Try stopping rules, which may triple the model calls."
 )
 @options.setting_options
 @json_option

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from grounding import CONFIGS, Grounder, InputError, Inventory, ModelError, ScriptedModel, Trace
+from grounding import CONFIGS, Auditor, Grounder, InputError, Inventory, ModelError, ScriptedModel, Trace
 from grounding.models import Reply
 from grounding.prompts import estimate_tokens
 from grounding.rendering import shorten, whole_reason
@@ -196,3 +196,11 @@ def test_a_bare_reply_is_recorded_as_given(tools):
 def test_a_bad_option_names_the_fix(tools, options, message):
     with pytest.raises(InputError, match=message):
         Grounder(tools, **options)
+
+
+def test_a_doubtful_name_costs_the_reason_but_no_retry(tools):
+    never_sure = Auditor(tools, block_confidence=1.1)
+    result, model = ask(tools, picks("KiCad", reason="Pair it with RouteWizard."), auditor=never_sure)
+    assert (result.items[0].reason_by, len(model.requests)) == ("record", 1)
+    assert "RouteWizard" not in result.model_dump_json()
+    assert "withheld" in result.warnings[0]
