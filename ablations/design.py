@@ -59,8 +59,12 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         return self.spec.startswith("hf:") or isinstance(self.model, LocalModel)
 
     @property
+    def is_remote(self) -> bool:
+        return self.spec.startswith("openai:")
+
+    @property
     def takes_effort(self) -> bool:
-        return isinstance(self.model, str) and self.model.startswith("openai:")
+        return isinstance(self.model, str) and self.is_remote
 
     def workers(self, arm: Arm) -> int:
         # `full` weighs names one question at a time, so a local model would only make the others wait.
@@ -163,6 +167,8 @@ def read_design(options: dict[str, Any]) -> Design:
     names = [*(spec.name for spec in design.models), *design.agents]
     if not names:
         raise InputError("Nothing to run. Give a model (--model SPEC) or an agent (--agent MODULE:FUNCTION).")
+    if any(spec.name == "none" != spec.spec for spec in design.models) or "none" in design.agents:
+        raise InputError("The name 'none' stands for search with no model. Use another `label`.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two models or agents are called {twice[0]!r}. Give one of them a `label`.")
     return design

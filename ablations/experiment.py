@@ -1,18 +1,23 @@
-"""Run an experiment, or score a stored one again."""
+"""Run an experiment, estimate it first, or score a stored one again."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ablations.design import ModelSpec, read_design
+from ablations.analysis import read_run, summarise
+from ablations.design import Design, ModelSpec, read_design
 from ablations.folder import RunFolder
+from ablations.judging import Labels, extract_labels, read_labels
 from ablations.planning import Estimate, make_plan
+from ablations.report import write_reports
 from ablations.runner import Progress, Runner
-from ablations.summary import Summary, summarise
-from grounding import DEFAULT_EMBEDDER, Embedder, Grounder, Inventory, Question
+from ablations.summary import Summary
+from grounding import DEFAULT_EMBEDDER, Grounder, Inventory, Question
+from grounding.audit import Extractor
 from grounding.models import Model
 
 Models = str | Model | ModelSpec | Sequence[str | Model | ModelSpec]
+_Path = str | os.PathLike[str]
 
 
 def ablate(
@@ -20,29 +25,58 @@ def ablate(
     questions: Iterable[Question | str],
     models: Models = (),
     *,
-    out: str | os.PathLike[str],
-    embedder: str | Embedder | None = DEFAULT_EMBEDDER,
+    out: _Path,
     progress: Progress | None = None,
-    before: Callable[[list[Estimate]], object] | None = None,
     **options: Any,
 ) -> Summary:
     """Get the responses that the folder `out` still lacks, then score all that it holds and write the reports.
 
-    `options` are `configs`, `repeats`, `enforcement`, `slots`, `agents`, `budget`, `max_calls`, and the
-    fields of `Settings`. `before` is given the estimates ahead of any call, and may raise to stop the run.
+    `options` are `configs`, `repeats`, `enforcement`, `slots`, `agents`, `budget`, `max_calls`, `embedder`
+    and the fields of `Settings`.
     """
-    design = read_design({"models": models, **options})
-    grounder = Grounder(inventory, None, embedder=embedder, **dict(design.settings))
     folder = RunFolder(out)
+    design, grounder = _prepare(inventory, models, options, progress)
     with folder.locked():
         plan = make_plan(design, grounder, questions, folder)
-        if before:
-            before(plan.estimates())
         folder.save(plan.manifest, inventory)
         Runner(plan, folder, progress).run()
     return score(out)
 
 
-def score(run: str | os.PathLike[str]) -> Summary:
-    """Score a stored run with today's detector, and write its reports. Calls no model."""
-    return summarise(RunFolder(run))
+def estimate(
+    inventory: Inventory,
+    questions: Iterable[Question | str],
+    models: Models = (),
+    *,
+    out: _Path,
+    **options: Any,
+) -> list[Estimate]:
+    """The calls, tokens and cost that `ablate` would still need, model by model. Writes nothing."""
+    return make_plan(*_prepare(inventory, models, options, None), questions, RunFolder(out)).estimates()
+
+
+def score(
+    run: _Path, *, labels: _Path | None = None, extractor: Extractor | None = None, ignore: Sequence[str] = ()
+) -> Summary:
+    """Score a stored run with today's detector, and write its reports again.
+
+    `labels` (a file) or an `extractor` is a second judge, whose figures stand beside the detector's.
+    `ignore` holds words in free text that are not to count as names.
+    """
+    folder = RunFolder(run)
+    read = read_run(folder, ignore)
+    given = read_labels(labels, read) if labels else Labels()
+    summary = summarise(read, (extract_labels(extractor, read) if extractor else {}) | given)
+    write_reports(summary, read.readings, folder.path)
+    return summary
+
+
+def _prepare(
+    inventory: Inventory, models: Models, options: dict[str, Any], progress: Progress | None
+) -> tuple[Design, Grounder]:
+    def embedding(batches: Sequence[list[str]]) -> Iterable[list[str]]:
+        return progress(batches, "Embedding", len(batches)) if progress and len(batches) > 1 else batches
+
+    embedder = options.pop("embedder", DEFAULT_EMBEDDER)
+    design = read_design({"models": models, **options})
+    return design, Grounder(inventory, None, embedder=embedder, progress=embedding, **dict(design.settings))

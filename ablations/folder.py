@@ -6,7 +6,7 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from ablations.records import Arm, Response
 from grounding import ClosedInventoryWarning, InputError, Inventory, Item, Question, Settings
+from grounding.logs.saving import replacing
 
 FORMAT = 1
 
@@ -89,14 +90,17 @@ class Manifest(BaseModel):
         return (self if new.settings is None else new).model_copy(update=additions)
 
 
+def write_whole(path: Path, text: str) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write(text.encode(errors="replace"))
+        file.flush()
+        os.fsync(file.fileno())
+
+
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self._writing = threading.Lock()
-
-    @property
-    def exists(self) -> bool:
-        return (self.path / "run.json").is_file()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -112,7 +116,7 @@ class RunFolder:
             yield
 
     def manifest(self) -> Manifest:
-        if not self.exists:
+        if not (self.path / "run.json").is_file():
             raise InputError(f"{self.path} holds no run. Give the folder that was the --out of `ablate`.")
         try:
             stored = json.loads((self.path / "run.json").read_bytes())
@@ -124,11 +128,15 @@ class RunFolder:
             ) from None
         raise InputError(f"{self.path} was written by a newer release. Upgrade closed-inventory.")
 
-    def merged(self, new: Manifest) -> Manifest:
+    def merged(self, new: Manifest, responses: Iterable[Response]) -> Manifest:
         """The stored manifest with `new` added, unless that would mix changed inputs into the run."""
-        if not self.exists or not any(self._files()):
+        answered = {response.arm.model for response in responses if response.finish != "error"}
+        if not answered:
             return new
         stored = self.manifest()
+        # A model that never answered, as with a mistyped name or URL, binds the run to nothing.
+        stored.models = {name: model for name, model in stored.models.items() if name in answered}
+        stored.arms = [entry for entry in stored.arms if entry.arm.model in answered]
         if changed := list(stored.differences(new)):
             shown = "; ".join(changed[:5]) + (f"; and {len(changed) - 5} more" if changed[5:] else "")
             raise InputError(
@@ -143,8 +151,8 @@ class RunFolder:
             "ignored": sorted(inventory.ignored),
             "fabricated": sorted(inventory.fabricated),
         }
-        self.write("run-inventory.json", json.dumps(copy))
-        self.write("run.json", json.dumps(manifest.model_dump(mode="json"), indent=1))
+        write_whole(self.path / "run-inventory.json", json.dumps(copy))
+        write_whole(self.path / "run.json", json.dumps(manifest.model_dump(mode="json"), indent=1))
 
     def inventory(self) -> Inventory:
         path = self.path / "run-inventory.json"
@@ -153,18 +161,6 @@ class RunFolder:
             return Inventory([Item(**item) for item in copy.pop("items")], **copy)
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{path} is damaged. Run the same `ablate` command to restore it.") from None
-
-    def write(self, name: str, text: str) -> None:
-        """Replace a file whole or not at all."""
-        draft = self.path / f".{name}.{os.getpid()}.part"
-        try:
-            with draft.open("wb") as file:
-                file.write(text.encode(errors="replace"))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self.path / name)
-        finally:
-            draft.unlink(missing_ok=True)
 
     def append(self, *responses: Response) -> None:
         """Store responses of one arm durably."""
@@ -182,7 +178,7 @@ class RunFolder:
     def responses(self) -> list[Response]:
         """The latest response for each arm, question and repeat."""
         latest = {}
-        for path in self._files():
+        for path in sorted((self.path / "responses").glob("*.jsonl")):
             with path.open("rb") as lines:
                 for number, line in enumerate(lines, 1):
                     if not line.endswith(b"\n"):
@@ -194,9 +190,6 @@ class RunFolder:
                         message = f"Line {number} of {path} is damaged, and is left out."
                         warnings.warn(message, ClosedInventoryWarning, stacklevel=2)
         return list(latest.values())
-
-    def _files(self) -> list[Path]:
-        return sorted((self.path / "responses").glob("*.jsonl"))
 
     def _file_of(self, arm: Arm) -> Path:
         readable = re.sub(r"[^A-Za-z0-9.]+", "-", arm.label)[-80:].strip("-.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ablations.folder import ModelEntry
 from ablations.planning import TYPICAL_REPLY_TOKENS, tokens_in
+from ablations.records import Response
 from grounding import InputError
 from grounding.models import Model, Reply, Request, Traits
 from grounding.models.protocol import traits_of
@@ -65,6 +66,18 @@ class Pace:
         return delay
 
 
+def cost_of(response: Response, entry: ModelEntry) -> float:
+    """What a stored response took from the budget, with tokens estimated where the server reported none."""
+    attempts = [each for each in (response.trace or {}).get("attempts", []) if each["reply"]]
+    sent = "".join(message["content"] for each in attempts for message in each["request"]["messages"])
+    received = "".join(each["reply"]["text"] for each in attempts)
+    tokens = (
+        response.prompt_tokens or estimate_tokens(sent),
+        response.completion_tokens or estimate_tokens(received),
+    )
+    return entry.cost(*tokens) or 0
+
+
 @dataclass
 class Metered:
     """A model for the length of one response, whose every call passes the limits."""
@@ -84,12 +97,12 @@ class Metered:
         return traits_of(self.model)
 
     def complete(self, request: Request) -> Reply:
-        self.waited += self.pace.wait()
         prompt_tokens, allowance = tokens_in(request), self.allowance
         reserved = self.entry.cost(prompt_tokens, request.max_tokens or allowance.longest_reply) or 0
         allowance.reserve(reserved)
         spent = 0.0
         try:
+            self.waited += self.pace.wait()
             reply = self.model.complete(request)
             reply_tokens = reply.completion_tokens or estimate_tokens(reply.text)
             allowance.longest_reply = max(allowance.longest_reply, reply_tokens)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,17 @@ from typing import NamedTuple
 from ablations.design import Design
 from ablations.folder import Manifest, ModelEntry, RunFolder
 from ablations.records import Arm, Response
-from grounding import CONFIGS, Grounder, InputError, Inventory, ModelError, Question, ScriptedModel, Settings
+from grounding import (
+    CONFIGS,
+    ClosedInventoryWarning,
+    Grounder,
+    InputError,
+    Inventory,
+    ModelError,
+    Question,
+    ScriptedModel,
+    Settings,
+)
 from grounding.models import Request
 from grounding.prompts import estimate_tokens
 
@@ -85,18 +96,15 @@ def make_plan(
         raise InputError("The inventory has no active items, so there is nothing to measure against.")
     for spec in design.models:
         spec.load()
-        if (
-            design.budget is not None
-            and spec.spec != "none"
-            and not spec.is_local
-            and spec.entry().cost(0, 0) is None
-        ):
+        if design.budget is not None and spec.is_remote and spec.entry().cost(0, 0) is None:
             raise InputError(f"A budget needs the prices of {spec.name}. Give its input and output price.")
+    _warn_of_unknown_answers(asked.values(), grounder.inventory)
     stored = folder.responses()
     done = {response.key for response in stored if response.finish != "error"}
     held = Counter(arm for arm, _, _ in done)
     every = [Job(question, repeat) for repeat in range(1, design.repeats + 1) for question in asked.values()]
-    entries, jobs = design.arms(), {}
+    entries = design.arms()
+    jobs: dict[Arm, list[Job]] = {}
     for entry in entries:
         if not entry.unsupported:
             left = [job for job in every if (entry.arm, str(job.question.id), job.repeat) not in done]
@@ -113,7 +121,7 @@ def make_plan(
         questions=asked,
         arms=entries,
     )
-    return Plan(design, grounder, folder.merged(manifest), stored, jobs)
+    return Plan(design, grounder, folder.merged(manifest, stored), stored, jobs)
 
 
 def _by_id(questions: Iterable[Question | str]) -> dict[str, Question]:
@@ -126,6 +134,15 @@ def _by_id(questions: Iterable[Question | str]) -> dict[str, Question]:
     if not asked:
         raise InputError("There are no questions. Give at least one.")
     return asked
+
+
+def _warn_of_unknown_answers(questions: Iterable[Question], inventory: Inventory) -> None:
+    if unknown := sorted(
+        {name for q in questions for name in q.expected or () if not inventory.resolve(name)}
+    ):
+        shown = ", ".join(unknown[:5]) + ", …" * bool(unknown[5:])
+        message = f"Some expected answers are not in the inventory, so no listed pick can match them: {shown}"
+        warnings.warn(message, ClosedInventoryWarning, stacklevel=1)
 
 
 def _request(grounder: Grounder, config: str, query: str, fill_slots: bool) -> Request:

@@ -10,11 +10,12 @@ from typing import Any
 
 from ablations.design import Agent, ModelSpec
 from ablations.folder import RunFolder
-from ablations.limits import Allowance, Halted, Metered, Pace, Unsupported
+from ablations.limits import Allowance, Halted, Metered, Pace, Unsupported, cost_of
 from ablations.planning import Job, Plan
 from ablations.records import Arm, Response, fields_of
 from grounding import CONFIGS, ClosedInventoryWarning, ModelError, Result, Trace
 from grounding.models import Model
+from grounding.models.protocol import traits_of
 from grounding.trace import Failure
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
@@ -27,8 +28,7 @@ class Runner:
     def __init__(self, plan: Plan, folder: RunFolder, progress: Progress | None) -> None:
         self._plan, self._folder, self._progress = plan, folder, progress
         budget, models = plan.design.budget, plan.manifest.models
-        paid = [r for r in plan.stored if r.arm.model in models]
-        spent = sum(models[r.arm.model].cost(r.prompt_tokens, r.completion_tokens) or 0 for r in paid)
+        spent = sum(cost_of(each, models[each.arm.model]) for each in plan.stored if each.arm.model in models)
         self._allowance = Allowance(None if budget is None else budget - spent, plan.design.max_calls)
         self._failures = 0
 
@@ -70,9 +70,13 @@ class Runner:
     def _respond(self, arm: Arm, job: Job, model: Model | None, pace: Pace) -> None:
         if pace.stop.is_set():
             return
-        metered = model and Metered(model, self._plan.manifest.models[arm.model], pace, self._allowance)
+        metered = (
+            Metered(model, self._plan.manifest.models[arm.model], pace, self._allowance) if model else None
+        )
         started = time.monotonic()
         try:
+            traits_of(model)  # Loads a local model's weights, which is no part of a response's latency.
+            started = time.monotonic()
             answer = self._ask(arm, job, metered)
             trace = answer.trace if isinstance(answer, Result) else answer
             failure = trace.attempts[-1].failure if isinstance(trace, Trace) and trace.attempts else None

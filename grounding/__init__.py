@@ -9,9 +9,11 @@ from grounding._inventory import (
     Inventory,
     Item,
     Question,
+    Row,
     Search,
     Store,
     read_questions,
+    read_rows,
 )
 from grounding.audit import Audit, Auditor, Mention, Rates
 from grounding.configs import CONFIGS, Config
@@ -47,6 +49,7 @@ __all__ = [
     "Question",
     "Rates",
     "Result",
+    "Row",
     "ScriptedModel",
     "Search",
     "Settings",
@@ -55,5 +58,6 @@ __all__ = [
     "example_inventory",
     "example_questions",
     "read_questions",
+    "read_rows",
     "without_thinking",
 ]

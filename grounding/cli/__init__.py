@@ -18,6 +18,7 @@ COMMANDS = {
     "score": ("grounding.cli.score", "Score the name detector on labelled answers."),
     "calibrate": ("grounding.cli.calibrate", "Fit a profile to labelled questions."),
     "ablate": ("ablations.command", "Measure what each mechanism does for a model."),
+    "runs": ("ablations.runs_command", "Score again, import and compare the runs of `ablate`."),
     "inventory": ("grounding.cli.inventory", "Import, list, search, edit and check an inventory."),
     "demo": ("ablations.demo", "Run a local model over the bundled example."),
 }
