@@ -2,9 +2,10 @@
 
 import math
 
-REPORT_CONFIDENCE = 0.78
+REPORT_CONFIDENCE = 0.74
 BLOCK_CONFIDENCE = 0.95
 
+_TEMPERED_ABOVE = 0.78
 _SHORT_TEXT = 200
 _CAUTION_GROWTH = 1.7
 _MOST_CAUTION = 5.5
@@ -14,12 +15,12 @@ def tempered(probability: float, text_length: int) -> float:
     """The confidence for a name that the tagger gave this probability.
 
     One false alarm fails a whole answer, and a long answer has many chances to raise one. So the log-odds
-    above the reporting level shrink as the text grows. What gets reported does not depend on length.
+    of likely names shrink as the text grows. What gets reported does not depend on length.
     """
-    if probability <= REPORT_CONFIDENCE:
+    if probability <= _TEMPERED_ABOVE:
         return probability
     caution = min(1 + _CAUTION_GROWTH * math.log(max(text_length / _SHORT_TEXT, 1)), _MOST_CAUTION)
-    level = _log_odds(REPORT_CONFIDENCE)
+    level = _log_odds(_TEMPERED_ABOVE)
     return 1 / (1 + math.exp(-level - (_log_odds(probability) - level) / caution))
 
 

@@ -15,6 +15,8 @@ _KEYWORDS = 0.7
 _RECORD_AGAINST_EXAMPLE = 1.5
 # Example questions pull an item towards every question. Without this, a newly added item would rarely win.
 _NO_EXAMPLES_BONUS = 0.08
+# An item with varied uses lies further from each of them.
+_SPREAD_BONUS = 0.14
 # Embedders differ in what unrelated texts score: about 0 for some, 0.7 for others.
 _UNRELATED = (
     "Bake the bread for forty minutes.",
@@ -44,8 +46,7 @@ class SemanticIndex:
             texts = _question_views([question for _, question in asked])
             np.add.at(vectors, rows, _blend(stored_vectors(embedder, texts, progress)))
         self._vectors = unit(vectors)
-        scarcity = 1 / (1 + np.bincount(rows, minlength=len(items)))
-        self._bonus = _NO_EXAMPLES_BONUS * (scarcity - scarcity.mean())
+        self._bonus = _bonuses(vectors, np.bincount(rows, minlength=len(items)))
         unrelated = stored_vectors(embedder, _UNRELATED)
         self._floor = float(
             np.clip((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean(), 0, 0.95)
@@ -55,6 +56,16 @@ class SemanticIndex:
         """A row for each question: about 0 for an unrelated item, and 1 for the same meaning."""
         cosines = _blend(self.embedder.embed(_question_views(questions))) @ self._vectors.T
         return np.asarray((cosines - self._floor) / (1 - self._floor) + self._bonus, dtype=np.float64)
+
+
+def _bonuses(sums: NDArray[np.floating], examples: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Level the field between items with many examples and few, and with varied examples and alike ones."""
+    scarcity = 1 / (1 + examples)
+    bonuses = _NO_EXAMPLES_BONUS * (scarcity - scarcity.mean())
+    if (taught := examples > 0).any():
+        spread = 1 - np.linalg.norm(sums[taught], axis=1) / (_RECORD_AGAINST_EXAMPLE + examples[taught])
+        bonuses[taught] += _SPREAD_BONUS * (spread - spread.mean())
+    return np.asarray(bonuses, dtype=np.float64)
 
 
 def _views(item: Item) -> tuple[str, str, str]:
