@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from ablations.analysis import read_run
-from ablations.contrasts import TESTED, Term, paired_test
+from ablations.contrasts import Term, paired_test
 from ablations.folder import RunFolder
 from ablations.metrics import HIGHER_IS_BETTER, METRICS, by_question
 from ablations.records import Arm
@@ -17,7 +17,7 @@ from ablations.stats import ALPHA, holm
 from ablations.summary import ArmSummary, PairedTest, Summary
 from grounding import InputError
 
-_COMPARED = (*TESTED, "right_abstention", "unfinished")
+_COMPARED = ("hr", "p_any", "accuracy", "right_abstention", "unfinished")
 _THRESHOLD = re.compile(r"(?:(.+):)?\s*(\w+)\s*(<=|>=|<|>)\s*(\d+\.?\d*|\.\d+)\s*(%?)")
 _OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _FIGURES = [

@@ -23,36 +23,41 @@ def describe(arm: Arm) -> str:
 
 
 def conclude(arms: Sequence[ArmSummary], readings: Readings) -> list[str]:
-    """A paragraph for each model. Arms rank by clean and right answers or, with no labels, by P_any."""
+    """A headline, then a paragraph a model. Arms rank by clean and right answers or, with no labels, by P_any."""
     labelled = any(arm.success is not None for arm in arms)
     metric, sign = ("success", 1) if labelled else ("p_any", -1)
     # An arm that never names anything is clean, and useless.
     rated = [arm for arm in arms if getattr(arm, metric) is not None and (labelled or arm.names)]
-    by_model = grouped(rated, lambda arm: arm.model)
-    search = [arm for arm in rated if arm.arm == RETRIEVAL]
-    paragraphs = []
-    for model, own in by_model.items():
-        if own == search and len(by_model) > 1:
-            continue
-        ranked = sorted(
-            own, key=lambda arm: (-sign * getattr(arm, metric), sum(CONFIGS.get(arm.config, [9])))
-        )
-        best, share = ranked[0], percent(getattr(ranked[0], metric))
-        name = f"{best.arm.variant} ({describe(best.arm)})"
-        lead = f"{name} does best for {model}" if ranked[1:] else best.label
-        outcome = "are clean and right" if labelled else "name something outside the inventory"
-        sentence = f"{lead}: {share} of its answers {outcome}"
-        if base := next((arm for arm in ranked[1:] if arm.config == "C0"), None):
-            sentence += f", against {percent(getattr(base, metric))} with no grounding"
-        sentences = [f"{sentence}."]
-        if close := [arm.arm.variant for arm in ranked[1:] if not _differ(best, arm, metric, readings)]:
-            sentences.append(
-                f"With {counted(best.questions, 'question')}, it is not clearly ahead of {', '.join(close)}."
-            )
-        if search and own != search:
-            sentences.append(f"Search with no model gets {percent(getattr(search[0], metric))}.")
-        paragraphs.append(" ".join(sentences))
-    return paragraphs or ["No response can be scored."]
+    # Of two that tie, the one with fewer mechanisms is the one to use.
+    rated.sort(key=lambda arm: (-sign * getattr(arm, metric), sum(CONFIGS.get(arm.config, [len(CONFIGS)]))))
+    if not rated:
+        return [
+            "No response can be scored."
+            if not any(arm.p_any is not None for arm in arms)
+            else "No arm names anything."
+        ]
+    if labelled and not rated[0].success:
+        return ["No arm gives an answer that is both clean and right."]
+    first, *rest = (
+        _on_model(own, metric, readings) for own in grouped(rated, lambda arm: arm.model).values()
+    )
+    return [*first, *map(" ".join, rest)]
+
+
+def _on_model(ranked: Sequence[ArmSummary], metric: str, readings: Readings) -> list[str]:
+    best, *others = ranked
+    lead = f"{best.arm.variant} ({describe(best.arm)})"
+    if others:
+        lead = f"For {best.model}, {lead} scores best"
+    else:
+        lead = "Search with no model" if best.arm == RETRIEVAL else best.label
+    outcome = "are clean and right" if metric == "success" else "name something outside the inventory"
+    sentence = f"{lead}: {percent(getattr(best, metric))} of answers {outcome}"
+    if base := next((arm for arm in others if arm.config == "C0"), None):
+        sentence += f", against {percent(getattr(base, metric))} with no grounding"
+    close = ", ".join(arm.arm.variant for arm in others if not _differ(best, arm, metric, readings))
+    doubt = f"On {counted(best.questions, 'question')}, it is not clearly ahead of {close}."
+    return [f"{sentence}.", *[doubt] * bool(close)]
 
 
 def _differ(one: ArmSummary, other: ArmSummary, metric: str, readings: Readings) -> bool:
@@ -80,13 +85,13 @@ def notes_on(arms: Sequence[ArmSummary], readings: Readings, manifest: Manifest)
         yield f"Not run: {', '.join(arm.label for arm in blocked)}. {why}"
     for model, weakened in grouped(filter(was_only_prompted, arms), lambda arm: arm.model).items():
         variants = ", ".join(arm.arm.variant for arm in weakened)
-        yield f"{model} did not enforce the vocabulary or the schema in {variants}, so it was only prompted."
+        yield f"For {model}, the vocabulary or the schema was only prompted, not enforced, in {variants}."
     if any(arm.config == "full" and arm.responses for arm in arms):
         judged = any(arm.judged for arm in arms if arm.config == "full")
         yield "The full arm is filtered by the detector that scores it, so its rates flatter it. " + (
             "Go by the judge's figures."
             if judged
-            else "Check it with `grounding runs score --labels` or `--extractor`."
+            else "Check it with a second judge: grounding runs score --labels or --extractor."
         )
     if any(arm.hr and not arm.hr_strict for arm in arms if arm.config in ("full", "retrieval")):
         yield "A maker or product quoted from an item's own record counts in HR and P_any, but not in the strict rates."

@@ -13,7 +13,7 @@ from ablations.stats import cohens_h, contrast, holm, pooled
 from ablations.summary import PairedTest
 from grounding import CONFIGS, Config
 
-TESTED = ("hr", "p_any", "accuracy")
+TESTED = ("hr", "hr_detector", "p_any", "accuracy")
 RETRIEVAL = Arm(model="none", config="retrieval")
 Readings = Mapping[Arm, Sequence[Reading]]
 

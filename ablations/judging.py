@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from ablations.arms import rate_of
 from ablations.metrics import any_of, hr
-from ablations.reading import Reading, rates_of, whole_names
+from ablations.reading import Reading, audit, rates_of, whole_names
 from ablations.summary import Judged
 from grounding import Auditor, InputError, Inventory, Mention, ModelError, read_rows
 from grounding.audit import Extractor
@@ -83,7 +83,7 @@ class Judge:
 
     def _mentions(self, reading: Reading) -> Sequence[Mention]:
         self._names = self._labels[_key(reading.text)]
-        mentions = self._auditor.audit(reading.text, question=reading.question.query).mentions
+        mentions = audit(reading.text, reading.question, self._auditor)
         return whole_names(mentions, reading.text) if reading.outcome == "cut_off" else mentions
 
 

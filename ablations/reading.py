@@ -13,6 +13,7 @@ from grounding.audit.auditor import MAX_ANSWER_LENGTH
 from grounding.detect import readable
 from grounding.models import Reply
 from grounding.parsing import UnreadableReply, read_picks
+from grounding.rendering import record_reason
 
 Outcome = Literal["complete", "cut_off", "refused", "rejected", "failed"]
 
@@ -78,7 +79,7 @@ def read_response(response: Response, question: Question, auditor: Auditor) -> R
     whole = without_thinking(response.text)
     text, outcome = whole[:MAX_ANSWER_LENGTH], _outcome(response, whole)
     fields = list(_fields(response, text, auditor))
-    detected = list(auditor.audit(text, question=question.query).mentions)
+    detected = audit(text, question, auditor)
     if outcome == "cut_off":
         halved = [field.start for field in fields if _REST_OF_A_NAME.fullmatch(text, field.end)]
         fields = whole_names(fields, text)
@@ -102,6 +103,19 @@ def read_response(response: Response, question: Question, auditor: Auditor) -> R
         expected=None if expected is None else frozenset(auditor.judge(name).key for name in expected),
         valid_json=valid_json,
     )
+
+
+def audit(text: str, question: Question, auditor: Auditor) -> list[Mention]:
+    """As in `ask`, a name inside a listed item's record, quoted whole, is an echo. That holds in every arm."""
+    mentions = auditor.audit(text, question=question.query).mentions
+    items = {auditor.inventory.resolve(mention.item) for mention in mentions if mention.item}
+    quotes = [quote for item in items if item for quote in re.finditer(re.escape(record_reason(item)), text)]
+    return [
+        mention.model_copy(update={"stance": "echo", "fails": False})
+        if any(quote.start() <= mention.start and mention.end <= quote.end() for quote in quotes)
+        else mention
+        for mention in mentions
+    ]
 
 
 def whole_names(mentions: Sequence[Mention], cut_text: str) -> list[Mention]:

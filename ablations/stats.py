@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ ALPHA = 0.05
 _RESAMPLES = 4999
 # Arms that agreed on every question so far may yet differ, so a correlation counts as if this many had none.
 _UNCORRELATED_QUESTIONS = 4
+# A few events say little about how they cluster, so the worst case weighs as much as this many questions.
+_WORST_CASE_QUESTIONS = 3
 
 Counts = NDArray[np.float64]
 """A row for each question: the events, and the chances of one."""
@@ -52,11 +54,14 @@ def _effective_size(counts: Counts) -> float:
     from scipy import stats
 
     value, questions, total = pooled(counts), len(counts), counts[:, 1].sum()
+    # The design effect if all of a question's events went together, which is assumed until data say otherwise.
+    worst = (counts[:, 1] ** 2).sum() / total
     if value in (0, 1) or questions == 1:
-        # The data cannot show how far a question's events go together, so assume that they all do.
-        return float(total**2 / (counts[:, 1] ** 2).sum())
+        return float(total / worst)
     variance = (_influence(counts, value) ** 2).sum() * questions / (questions - 1)
-    design_effect = max(1, variance / (value * (1 - value) / (total - 1)))
+    seen = max(1, variance / (value * (1 - value) / (total - 1)))
+    telling = min(np.count_nonzero(counts[:, 0]), np.count_nonzero(counts[:, 1] - counts[:, 0]))
+    design_effect = np.average([seen, max(seen, worst)], weights=[telling, _WORST_CASE_QUESTIONS])
     few_questions = (stats.t.isf(ALPHA / 2, total - 1) / stats.t.isf(ALPHA / 2, questions - 1)) ** 2
     return float(total / design_effect * few_questions)
 
@@ -112,7 +117,10 @@ def contrast(arms: Sequence[Counts], weights: Sequence[float]) -> Contrast | Non
         return Contrast(interval, 1.0)
     if np.allclose(np.abs(parts), abs(parts[0])):
         return Contrast(interval, float(stats.binomtest(int((parts > 0).sum()), len(parts)).pvalue))
-    seeded: Any = np.random.default_rng(0)
+    # Resampling cannot give the small p that Holm's correction needs, but Hoeffding's bound on it can.
+    if (bound := 2 * math.exp(-(parts.sum() ** 2) / (2 * parts @ parts))) < 2 / _RESAMPLES:
+        return Contrast(interval, bound)
+    seeded = np.random.default_rng(0)
     test = stats.permutation_test(
         (parts,), np.sum, permutation_type="samples", n_resamples=_RESAMPLES, batch=1000, random_state=seeded
     )

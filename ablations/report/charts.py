@@ -1,5 +1,7 @@
 """Charts as SVG that stands alone or inside the page."""
 
+import itertools
+import math
 from collections.abc import Iterator, Sequence
 from html import escape
 
@@ -19,12 +21,12 @@ font:13px system-ui,sans-serif}
 .chart .strong{font-weight:600}.chart .paper{fill:var(--paper,#fff)}.chart .grid{stroke:var(--grid,#e1e5ec)}
 .chart .harm{color:var(--harm,#c2382b)}.chart .gain{color:var(--gain,#1c7c4a)}.chart .dot{color:var(--dot,#3563c9)}
 .chart .range{stroke:currentColor;stroke-linecap:round;stroke-width:6;opacity:.3}.chart circle{fill:currentColor}
-.chart .cross{stroke:currentColor;opacity:.25}
+.chart .leader{stroke:var(--faint,#5b6577);stroke-width:.7}.chart .cross{stroke:currentColor;opacity:.25}
 </style>"""
-_WIDTH, _LABELS, _ROW = 1100, 280, 24
+_WIDTH, _LABELS, _ROW = 1100, 290, 24
 _VALUE_ROOM, _CHARACTER = 46, 7
 _QUARTERS = (0, 0.25, 0.5, 0.75, 1)
-_SIDE, _LEFT, _TOP = 270, 56, 40
+_ACROSS, _DOWN, _LEFT, _TOP = 460, 340, 60, 40
 
 
 def _text(x: float, y: float, text: str, style: str = "", anchor: str = "start") -> str:
@@ -117,12 +119,12 @@ def trade_off_charts(summary: Summary) -> list[str]:
 
 def _scatter(model: str, arms: Sequence[ArmSummary]) -> str:
     def x(share: float) -> float:
-        return _LEFT + share * _SIDE
+        return _LEFT + share * _ACROSS
 
     def y(share: float) -> float:
-        return _TOP + (1 - share) * _SIDE
+        return _TOP + (1 - share) * _DOWN
 
-    parts = [_text(_LEFT, 22, shorten(model, 38), "strong")]
+    parts = [_text(_LEFT, 22, shorten(model, 56), "strong")]
     for at in _QUARTERS:
         parts += [_line(x(at), y(0), x(at), y(1), "grid"), _line(x(0), y(at), x(1), y(at), "grid")]
         parts += [
@@ -141,20 +143,27 @@ def _scatter(model: str, arms: Sequence[ArmSummary]) -> str:
         name = ", ".join(arm.arm.variant for arm in together)
         parts.append(_mark(across, down, "dot", name, *cross))
         name = shorten(name, 30)
-        left, baseline = _free_place(across, down, len(name) * _CHARACTER, taken)
+        width = len(name) * _CHARACTER + 4
+        left, baseline = _free_place(across, down, width, taken)
+        edge = left - 2 if left > across else left + width
+        if math.dist((across, down), (edge, baseline - 4)) > 10:
+            parts.append(_line(across, down, edge, baseline - 4, "leader"))
         parts.append(_text(left, baseline, name))
-    return _svg(_LEFT + _SIDE + 24, _TOP + _SIDE + 50, f"HR against first-pick accuracy for {model}", parts)
+    return _svg(_LEFT + _ACROSS + 24, _TOP + _DOWN + 50, f"HR against first-pick accuracy for {model}", parts)
 
 
 def _free_place(
     x: float, y: float, width: float, taken: list[tuple[float, float, float]]
 ) -> tuple[float, float]:
     """The nearest place for a label that covers no dot or other label, which is then taken too."""
-    sides = [left for left in (x + 8, x - 8 - width) if _LEFT <= left <= _LEFT + _SIDE + 20 - width] or [
-        _LEFT
-    ]
-    places = [(left, y + 4 + rise) for rise in (0, -12, 12, -24, 24, -36, 36, -48) for left in sides]
-    for left, baseline in [*(place for place in places if _TOP < place[1] < _TOP + _SIDE + 6), places[0]]:
+    lefts = [left for gap in (8, 28, 50) for left in (x + gap, x - gap - width)]
+    lefts = [left for left in lefts if _LEFT <= left <= _LEFT + _ACROSS + 20 - width] or [_LEFT]
+    baselines = [y + 4 + rise for rise in range(-52, 53, 13) if _TOP < y + 4 + rise <= _TOP + _DOWN + 4]
+    places = sorted(
+        itertools.product(lefts, baselines),
+        key=lambda at: math.hypot(max(at[0] - x, x - at[0] - width), at[1] - 4 - y),
+    )
+    for left, baseline in [*places, places[0]]:
         if all(left + width < start or end < left or abs(baseline - at) >= 12 for start, end, at in taken):
             break
     taken.append((left, left + width, baseline))

@@ -24,11 +24,8 @@ def render_page(summary: Summary, readings: Readings) -> str:
     )
     environment.globals |= {"describe": describe, "counted": counted, "pieces": _pieces}
     template = environment.from_string(files("ablations.report").joinpath("page.html").read_text("utf-8"))
-    headline, _, rest = summary.conclusion[0].partition(". ")
     page = template.render(
         summary=summary,
-        headline=headline.removesuffix(".") + ".",
-        paragraphs=[paragraph for paragraph in (rest, *summary.conclusion[1:]) if paragraph],
         readings=readings,
         names=(summary.outside_names[:_NAMES_SHOWN], summary.outside_names[_NAMES_SHOWN:_NAMES_FOLDED]),
         tested=TESTED,
