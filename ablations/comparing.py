@@ -52,7 +52,7 @@ def compare(
     for arm, counterpart in counterparts.items():
         was = [r for r in before.readings[arm] if r.response.question in same]
         now = [r for r in after.readings.get(counterpart, []) if r.response.question in same]
-        if lacking := len(by_question(was, "hr").keys() - by_question(now, "hr").keys()):
+        if lacking := len(by_question(before.readings[arm], "hr").keys() - by_question(now, "hr").keys()):
             regressions.append(
                 f"{counterpart.label}: the new run has no answer to {lacking} of the questions."
             )

@@ -23,11 +23,10 @@ def describe(arm: Arm) -> str:
 
 
 def conclude(arms: Sequence[ArmSummary], readings: Readings) -> list[str]:
-    """A headline, then a paragraph a model. Arms rank by clean and right answers or, with no labels, by P_any."""
+    """A headline, then a paragraph a model. Arms rank by clean and right answers or, with no labels, by HR."""
     labelled = any(arm.success is not None for arm in arms)
-    metric, sign = ("success", 1) if labelled else ("p_any", -1)
-    # An arm that never names anything is clean, and useless.
-    rated = [arm for arm in arms if getattr(arm, metric) is not None and (labelled or arm.names)]
+    metric, sign = ("success", 1) if labelled else ("hr", -1)
+    rated = [arm for arm in arms if getattr(arm, metric) is not None]
     # Of two that tie, the one with fewer mechanisms is the one to use.
     rated.sort(key=lambda arm: (-sign * getattr(arm, metric), sum(CONFIGS.get(arm.config, [len(CONFIGS)]))))
     if not rated:
@@ -51,8 +50,8 @@ def _on_model(ranked: Sequence[ArmSummary], metric: str, readings: Readings) -> 
         lead = f"For {best.model}, {lead} scores best"
     else:
         lead = "Search with no model" if best.arm == RETRIEVAL else best.label
-    outcome = "are clean and right" if metric == "success" else "name something outside the inventory"
-    sentence = f"{lead}: {percent(getattr(best, metric))} of answers {outcome}"
+    outcome = "answers are clean and right" if metric == "success" else "names are outside the inventory"
+    sentence = f"{lead}: {percent(getattr(best, metric))} of {outcome}"
     if base := next((arm for arm in others if arm.config == "C0"), None):
         sentence += f", against {percent(getattr(base, metric))} with no grounding"
     close = ", ".join(arm.arm.variant for arm in others if not _differ(best, arm, metric, readings))

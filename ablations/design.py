@@ -36,7 +36,7 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     label: str = ""
     base_url: str | None = Field(None, repr=False)
     key_variable: str | None = None
-    """The environment variable that holds the API key."""
+    """The environment variable that holds the API key. Empty sends none."""
     timeout: float = Field(120.0, gt=0)
     concurrency: int | None = Field(None, ge=1, le=256)
     requests_per_minute: float | None = Field(None, gt=0)
@@ -87,13 +87,20 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             return self.model
         if not self.takes_effort or self.model == "openai:":
             return load_model(self.model, base_url=self.base_url)
-        key = os.environ.get(self.key_variable, "").strip() if self.key_variable else None
-        if key == "":
-            raise InputError(f"The variable that should hold the key of {self.name} is not set. Export it.")
         name = self.model.removeprefix("openai:")
+        key = self._key()
         return OpenAIModel(
             name, base_url=self.base_url, api_key=key, timeout=self.timeout, reasoning_effort=effort
         )
+
+    def _key(self) -> str | None:
+        if not self.key_variable:
+            return None if self.key_variable is None else "not-needed"
+        if key := os.environ.get(self.key_variable, "").strip():
+            return key
+        # Anything but a variable's name may be the key itself, given by mistake.
+        variable = self.key_variable if self.key_variable.isupper() else "The key variable"
+        raise InputError(f"{variable} is not set, and {self.name} needs its key there. Export it.")
 
 
 class Design(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -114,6 +121,18 @@ class Design(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     def _as_specs(cls, models: Any) -> Any:
         listed = models if isinstance(models, list | tuple) else [models]
         return [each if isinstance(each, ModelSpec | dict) else {"model": each or "none"} for each in listed]
+
+    @field_validator("models")
+    @classmethod
+    def _keys_apart(cls, specs: tuple[ModelSpec, ...]) -> tuple[ModelSpec, ...]:
+        """With several servers, OPENAI_API_KEY goes only to the default one, lest it reach another provider."""
+        several = len({spec.base_url for spec in specs if spec.is_remote}) > 1
+        return tuple(
+            spec.model_copy(update={"key_variable": spec.key_variable or ""})
+            if several and spec.base_url
+            else spec
+            for spec in specs
+        )
 
     @field_validator("configs")
     @classmethod

@@ -36,6 +36,8 @@ def ablate(
     """
     folder = RunFolder(out)
     design, grounder = _prepare(inventory, models, options, progress)
+    for spec in design.models:
+        spec.load()  # Finds a missing key before any other model is paid.
     with folder.locked():
         plan = make_plan(design, grounder, questions, folder)
         folder.save(plan.manifest, inventory)

@@ -95,7 +95,6 @@ def make_plan(
     if not any(item.active for item in grounder.inventory):
         raise InputError("The inventory has no active items, so there is nothing to measure against.")
     for spec in design.models:
-        spec.load()
         if design.budget is not None and spec.is_remote and spec.entry().cost(0, 0) is None:
             raise InputError(f"A budget needs the prices of {spec.name}. Give its input and output price.")
     _warn_of_unknown_answers(asked.values(), grounder.inventory)

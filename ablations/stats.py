@@ -60,7 +60,7 @@ def _effective_size(counts: Counts) -> float:
         return float(total / worst)
     variance = (_influence(counts, value) ** 2).sum() * questions / (questions - 1)
     seen = max(1, variance / (value * (1 - value) / (total - 1)))
-    telling = min(np.count_nonzero(counts[:, 0]), np.count_nonzero(counts[:, 1] - counts[:, 0]))
+    telling = int(min((counts[:, 0] > 0).sum(), (counts[:, 0] < counts[:, 1]).sum()))
     design_effect = np.average([seen, max(seen, worst)], weights=[telling, _WORST_CASE_QUESTIONS])
     few_questions = (stats.t.isf(ALPHA / 2, total - 1) / stats.t.isf(ALPHA / 2, questions - 1)) ** 2
     return float(total / design_effect * few_questions)
