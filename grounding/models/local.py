@@ -14,7 +14,7 @@ from grounding.models.protocol import Reply, Request, Traits
 if TYPE_CHECKING:
     from grounding.models.local_engine import Engine
 
-DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BATCH_SIZE = 20
 _SMALL_PARAMETERS = 3e9
 _MOST_NAMES_TO_SCORE = 50
