@@ -7,6 +7,7 @@ import argparse
 import json
 import re
 import time
+import warnings
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +16,7 @@ from random import Random
 import numpy  # noqa: F401  # Loaded first, so that the thread limit reaches it.
 from threadpoolctl import threadpool_limits
 
+from grounding import Auditor, Inventory
 from grounding.detect import BLOCK_CONFIDENCE, REPORT_CONFIDENCE, find_names
 from grounding.detect.scoring import Record, Scores, score
 
@@ -45,13 +47,14 @@ def evaluation_sets(data: Path) -> dict[str, list[Record]]:
     return {
         "cadcom_answers": read((data / "cadcom_answers/answers.jsonl").read_bytes()),
         "chat_answers": read((data / "chat_answers/answers.jsonl").read_bytes()),
-        "held-out": read(files("grounding.detect").joinpath("labelled.jsonl").read_bytes()),
+        "shipped": read(files("grounding.detect").joinpath("labelled.jsonl").read_bytes()),
+        "unseen": read(Path(__file__).with_name("unseen_answers.jsonl").read_bytes()),
         "somesci test": [row for row in papers if row["split"] == "test"],
     }
 
 
 def all_answers(sets: dict[str, list[Record]]) -> list[Record]:
-    return sets["cadcom_answers"] + sets["chat_answers"] + sets["held-out"]
+    return sets["cadcom_answers"] + sets["chat_answers"] + sets["shipped"] + sets["unseen"]
 
 
 def prose_only(records: list[Record]) -> list[Record]:
@@ -78,16 +81,26 @@ def print_accuracy(sets: dict[str, list[Record]]) -> None:
 
 
 def print_blocking(sets: dict[str, list[Record]]) -> None:
-    print(f"\nBlocking, at confidence {BLOCK_CONFIDENCE}, with every labelled tool listed")
-    print(f"{'':22} answers that fail  recall")
+    """Through the auditor: good answers have every labelled tool listed, and bad ones have none."""
+    print(f"\nBlocking, at confidence {BLOCK_CONFIDENCE}")
+    print(f"{'':22} good answers that fail  bad answers that fail  names that fail")
     sentences = [
         {**record, "text": sentence}
         for record in prose_only(all_answers(sets))
         for sentence in SENTENCE.findall(record["text"])
     ]
+    lists_none = Auditor(Inventory())
     for title, records in (sets | {"single sentences": sentences}).items():
-        s = scores_at(BLOCK_CONFIDENCE, records)["all"]
-        print(f"{title:22} {s.false_alarms:17.3f} {s.recall:7.3f}  ({s.answers} answers)")
+        labels = [
+            record.get("tools") or [m["text"] for m in record.get("mentions", ())] for record in records
+        ]
+        with warnings.catch_warnings(action="ignore"):  # Labels that differ only by case.
+            lists_all = Auditor(Inventory.from_records(sorted({name for names in labels for name in names})))
+        good = [not lists_all.audit(r["text"], question=r.get("prompt", "")).passed for r in records]
+        naming = [r for r, names in zip(records, labels, strict=True) if any(n in r["text"] for n in names)]
+        bad = [not lists_none.audit(record["text"]).passed for record in naming]
+        recall = scores_at(BLOCK_CONFIDENCE, records)["all"].recall
+        print(f"{title:22} {sum(good):14} of {len(good):4} {sum(bad):14} of {len(bad):4} {recall:16.3f}")
 
 
 def print_formats(sets: dict[str, list[Record]]) -> None:

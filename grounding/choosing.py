@@ -12,6 +12,7 @@ from grounding._inventory import Hit, Item
 # With no rival in sight, a lead counts for no more than this.
 _LONGEST_LEAD = 0.3
 _RUNNER_UP_CONFIDENCE = 0.35
+_TYPICAL_ITEMS = 175
 
 
 class ConfidenceWeights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -43,9 +44,11 @@ class Policy(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     confidence: ConfidenceWeights = ConfidenceWeights()
 
 
-def default_policy(*, model: Literal["none", "small", "other"], lexical: bool) -> Policy:
+def default_policy(*, model: Literal["none", "small", "other"], lexical: bool, items: int) -> Policy:
     """For an inventory with no profile. docs/choosing.md says where the numbers come from."""
-    policy = Policy(min_score=0.15) if lexical else Policy()
+    # The fewer the items, the lower the best score that mere chance gives.
+    halvings = min(4.0, max(0.0, math.log2(_TYPICAL_ITEMS / max(1, items))))
+    policy = Policy(min_score=0.15 if lexical else Policy().min_score - 0.025 * halvings)
     if model == "small":
         return policy.model_copy(update={"trust": 0.03})
     if model == "other":

@@ -106,7 +106,9 @@ class Pipeline:
         shown = self.settings.config.uses_inventory
         small = traits_of(self.model).small and shown
         policy = default_policy(
-            model="small" if small else "other" if self.model else "none", lexical=not ranking.embedder
+            model="small" if small else "other" if self.model else "none",
+            lexical=not ranking.embedder,
+            items=len(self.auditor.inventory),
         )
         if not self.profile or not ranking.hits or (self.model and not shown):
             return ModelProfile(policy=policy)

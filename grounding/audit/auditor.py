@@ -30,6 +30,7 @@ from grounding.detect import (
     is_plain_word,
     readable,
 )
+from grounding.rendering import attribute_text
 
 MAX_ANSWER_LENGTH = 1_000_000
 # This many characters on one side of a name, matching a record, make it a quotation.
@@ -83,7 +84,7 @@ class Auditor:
         names = [view.text[span.start : span.end] for span in spans]
         items = {item for name in names if (item := self.inventory.resolve(name)) and item.active}
         records = " ".join(
-            f"{item.description} {item.category} {item.attributes}" for item in items
+            f"{item.description} {attribute_text(item, with_category=True)}" for item in items
         ).casefold()
         sources = f"{question.casefold()} {records}"
         mentions = []
