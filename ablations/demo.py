@@ -13,7 +13,7 @@ from grounding.cli.output import DONE, note, progress, say
 
 _QUESTION = "Which software should I use to view Gerber files?"
 _NOTHING_FITS = "Which app should I use to edit a podcast?"
-_ANSWER_TOKENS = 100
+_ANSWER_TOKENS = 150
 
 
 @click.command("demo")
@@ -43,7 +43,7 @@ def command(model: Any, questions: int) -> int:
     say(f"\n3. Grounded, when nothing fits: {_NOTHING_FITS}\n\n{describe(grounder.ask(_NOTHING_FITS))}")
 
     say(
-        f"\n4. The model alone (C0), with a JSON schema (C3), and with all three mechanisms (C5), {questions} questions\n"
+        f"\n4. {questions} questions: the model alone (C0), with a JSON schema (C3), with all three mechanisms (C5)\n"
     )
     with tempfile.TemporaryDirectory() as folder:
         summary = ablate(
@@ -60,5 +60,6 @@ def command(model: Any, questions: int) -> int:
     say(
         "\nHR is the share of names that are outside the inventory; P_any, the share of answers with any such name."
     )
+    say("C5 is scored as the model wrote it, reasons included; `ask` also checks and repairs each reply.")
     say("So few questions only illustrate. To measure, see `grounding ablate --help`.")
     return DONE

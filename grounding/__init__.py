@@ -25,17 +25,22 @@ from grounding.parsing import without_thinking
 from grounding.profiles import Profile
 from grounding.results import Pick, Result
 from grounding.settings import Settings
-from grounding.trace import Trace
+from grounding.trace import Finding, Trace
+from grounding.wrapping.briefings import Briefing
+from grounding.wrapping.policies import AnswerRejected
 
 __all__ = [
     "CONFIGS",
     "DEFAULT_EMBEDDER",
+    "AnswerRejected",
     "Audit",
     "Auditor",
+    "Briefing",
     "ClosedInventoryError",
     "ClosedInventoryWarning",
     "Config",
     "Embedder",
+    "Finding",
     "Grounder",
     "InputError",
     "Inventory",

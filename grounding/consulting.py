@@ -1,6 +1,5 @@
-"""Put one question to the model, and ask again, within bounds, with what was wrong."""
+"""Put one question to the model, and check each reply."""
 
-import time
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
@@ -8,11 +7,11 @@ from grounding._inventory import Item
 from grounding.configs import Config
 from grounding.drafts import Draft, Reader
 from grounding.errors import ModelError
-from grounding.models.protocol import AnswerForm, Reply, Request
-from grounding.parsing import without_thinking
-from grounding.prompts import first_messages, record_lines, repair_messages
+from grounding.models.protocol import AnswerForm, Message, Reply, Request
+from grounding.prompts import first_messages, record_lines
+from grounding.repair import repair
 from grounding.settings import Settings
-from grounding.trace import Attempt, Failure, Mechanisms
+from grounding.trace import NONE_APPLIED, Attempt, Failure, Mechanisms
 
 
 @dataclass(frozen=True)
@@ -51,52 +50,45 @@ class Brief:
 
 def consult(brief: Brief) -> Generator[Request, Reply, tuple[list[Attempt], Draft | None]]:
     """Returns every attempt, and the draft that passed if one did."""
-    config, reasons = brief.settings.config, brief.settings.reasons != "record"
-    request = brief.request(reasons=reasons)
-    attempts: list[Attempt] = []
-    for _ in range(brief.settings.max_attempts):
-        started = time.monotonic()
-        try:
-            reply = yield request
-        except ModelError as error:
-            failure = Failure(kind=error.kind, message=str(error))
-            seconds = time.monotonic() - started
-            return [
-                *attempts,
-                Attempt(request=request, failure=failure, mechanisms=NONE_APPLIED, seconds=seconds),
-            ], None
-        seconds = time.monotonic() - started
-        draft = brief.reader.read(reply, request.form)
-        mechanisms, warnings = _applied(config, reply, draft)
-        if draft.withheld:
-            warnings.append("Some of the model's wording was withheld, since it may name something unlisted.")
-        kinds = {finding.kind for finding in draft.findings}
-        attempts.append(
-            Attempt(
-                request=request,
-                reply=reply,
-                mechanisms=mechanisms,
-                picks=tuple(draft.names),
-                findings=tuple(draft.findings),
-                warnings=(*reply.warnings, *warnings),
-                seconds=round(seconds, 3),
-            )
-        )
-        if not draft.findings:
-            return attempts, draft
-        if "refused" in kinds:
-            break
+    settings = brief.settings
+
+    def attempt(
+        earlier: Sequence[Attempt], feedback: tuple[Message, ...]
+    ) -> Generator[Request, Reply, tuple[Attempt, Draft | None]]:
         # A model that rambles to the limit will do so again, unless it has no reasons to write.
-        reasons = reasons and not ("cut_off" in kinds and brief.settings.reasons == "auto")
-        request = brief.request(reasons=reasons)
-        feedback = repair_messages(
-            without_thinking(reply.text), (finding.message for finding in draft.findings)
+        rambled = any(finding.kind == "cut_off" for each in earlier for finding in each.findings)
+        request = brief.request(
+            reasons=settings.reasons == "model" or (settings.reasons == "auto" and not rambled)
         )
         request = request.model_copy(update={"messages": request.messages + feedback})
-    return attempts, None
+        reply = yield from replied(request)
+        if isinstance(reply, Attempt):
+            return reply, None
+        draft = brief.reader.read(reply, request.form)
+        mechanisms, warnings = _applied(settings.config, reply, draft)
+        if draft.withheld:
+            warnings.append("Some of the model's wording was withheld, since it may name something unlisted.")
+        made = Attempt(
+            request=request,
+            reply=reply,
+            mechanisms=mechanisms,
+            picks=tuple(draft.names),
+            findings=tuple(draft.findings),
+            warnings=(*reply.warnings, *warnings),
+        )
+        return made, draft
+
+    attempts, draft = yield from repair(attempt, settings.max_attempts)
+    return attempts, draft if attempts[-1].passed else None
 
 
-NONE_APPLIED: Mechanisms = {"context": "off", "vocabulary": "off", "schema": "off"}
+def replied(request: Request) -> Generator[Request, Reply, Reply | Attempt]:
+    """The model's reply, or the record of its failure."""
+    try:
+        return (yield request)
+    except ModelError as error:
+        failure = Failure(kind=error.kind, message=str(error))
+        return Attempt(request=request, failure=failure, mechanisms=NONE_APPLIED)
 
 
 def _applied(config: Config, reply: Reply, draft: Draft) -> tuple[Mechanisms, list[str]]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -75,9 +75,7 @@ class Reader:
         withheld = bool(doubtful) or _recommends_unlisted(in_prose)
         opinion, forced = self._opinion(reply, list(reasons))
         return Draft(
-            findings=list(
-                dict.fromkeys(Finding(kind=name.status, message=name.describe()) for name in failing)
-            ),
+            findings=findings_on(failing),
             names=names,
             reasons=reasons,
             prose=prose if form.reasons and not withheld else "",
@@ -147,5 +145,10 @@ class Reader:
         ) < _FORCED_BELOW
 
 
+def findings_on(mentions: Iterable[Mention]) -> list[Finding]:
+    """One finding for each name that fails."""
+    return list(dict.fromkeys(Finding(kind=m.status, message=m.describe()) for m in mentions if m.fails))
+
+
 def _recommends_unlisted(mentions: Sequence[Mention]) -> bool:
-    return any(mention.status != "listed" and mention.stance == "recommended" for mention in mentions)
+    return any(mention.suspect for mention in mentions)

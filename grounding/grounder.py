@@ -2,8 +2,11 @@
 
 import asyncio
 import copy
+import dataclasses
+import functools
 import os
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, overload
 
 from grounding._inventory import (
     DEFAULT_EMBEDDER,
@@ -24,6 +27,9 @@ from grounding.profiles import Profile
 from grounding.results import Result
 from grounding.settings import read_settings
 from grounding.trace import Trace
+from grounding.wrapping.agents import wrap_agent
+from grounding.wrapping.policies import Terms
+from grounding.wrapping.screening import Screening
 
 
 class Grounder:
@@ -63,6 +69,7 @@ class Grounder:
         if self.model is not None and not isinstance(self.model, Model):
             raise InputError("A model is text such as openai:NAME, or an object with `name` and `complete`.")
         self._pipeline = Pipeline(self.auditor, self.search, self.model, self.settings, self.profile)
+        self._screener = dataclasses.replace(self._pipeline, model=None)
 
     def ask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
         """Recommend listed items, or abstain. A failed model call gives the status `error`."""
@@ -82,6 +89,34 @@ class Grounder:
         return drive(
             self._pipeline.bare(question, where, enforced=enforced, fill_slots=fill_slots), self._complete
         )
+
+    @overload
+    def wrap(
+        self, agent: Callable[..., Awaitable[Any]], **terms: Any
+    ) -> Callable[..., Awaitable[Result]]: ...
+    @overload
+    def wrap(self, agent: Callable[..., Any], **terms: Any) -> Callable[..., Result]: ...
+    @overload
+    def wrap(self, **terms: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]: ...
+
+    def wrap(self, agent: Callable[..., Any] | None = None, **terms: Any) -> Any:
+        """Make an agent, sync or async, return a checked `Result`. Also a decorator.
+
+        `terms` are `policy`, `where`, `name_fields`, `tools` and `arguments`. An agent with a parameter called
+        `context`, `vocabulary`, `schema`, `briefing` or `feedback` is given that.
+        """
+        held = self.screen("", **terms).terms  # Bad terms should fail here, and not at the first question.
+        if agent is None:
+            return functools.partial(self.wrap, **vars(held))
+        name = getattr(agent, "__qualname__", type(agent).__name__)
+        return wrap_agent(agent, lambda question: Screening(self._screener, question, held, f"agent:{name}"))
+
+    def screen(self, question: str, **terms: Any) -> Screening:
+        """The steps of `wrap` for one question, for callers who drive an agent or a stream themselves."""
+        if unknown := terms.keys() - {field.name for field in dataclasses.fields(Terms)}:
+            names = ", ".join(field.name for field in dataclasses.fields(Terms))
+            raise InputError(f"Unknown option {min(unknown)!r}. The options are: {names}.")
+        return Screening(self._screener, question, Terms(**terms))
 
     def with_options(self, **options: Any) -> "Grounder":
         """A grounder with another `model` or other settings, which shares this one's indexes."""

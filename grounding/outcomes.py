@@ -5,11 +5,10 @@ from typing import Any
 
 from grounding.audit import Mention
 from grounding.choosing import Choice
-from grounding.consulting import NONE_APPLIED
 from grounding.drafts import Draft, Reader
 from grounding.rendering import answer_lines, record_reason
 from grounding.results import Abstention, Pick, Result
-from grounding.trace import Trace
+from grounding.trace import NONE_APPLIED, Trace
 
 _CLOSEST = 3
 FROM_RECORD = "quoted from a listed item's record"
@@ -28,6 +27,7 @@ _REJECTIONS = {
     "malformed": "was not in the required form",
     "cut_off": "was cut off at the token limit",
     "refused": "was a refusal",
+    "tool_call": "made a tool call that is not allowed",
 }
 
 
@@ -39,12 +39,10 @@ def abstained(trace: Trace, why: Abstention, draft: Draft | None = None) -> Resu
 def failed(trace: Trace) -> Result:
     last, count = trace.attempts[-1], len(trace.attempts)
     if last.failure:
-        return _result(
-            trace, None, None, status="error", text="No answer: the model failed.", error=last.failure
-        )
+        return result_of(trace, status="error", text="No answer: the model failed.", error=last.failure)
     faults = " and ".join(dict.fromkeys(_REJECTIONS[finding.kind] for finding in last.findings))
     text = f"No answer passed the checks in {count} attempt{'s' * (count > 1)}: the last reply {faults}."
-    return _result(trace, None, None, status="rejected", text=text)
+    return result_of(trace, status="rejected", text=text)
 
 
 def grounded(trace: Trace, choice: Choice, draft: Draft | None, reader: Reader) -> Result:
@@ -80,6 +78,11 @@ def _listing(picks: Sequence[Pick], reader: Reader) -> tuple[str, list[Mention]]
             mentions.append(mention.model_copy(update=update))
         offset += len(line) + 1
     return "\n".join(lines), mentions
+
+
+def result_of(trace: Trace, **fields: Any) -> Result:
+    """A result for an answer that no ranking had a say in."""
+    return _result(trace, None, None, **fields)
 
 
 def _result(trace: Trace, draft: Draft | None, first: str | None, **fields: Any) -> Result:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from grounding._inventory import (
     ClosedInventoryWarning,
     InputError,
+    Item,
     Prefer,
     Ranking,
     Search,
@@ -21,7 +22,7 @@ from grounding.drafts import Reader
 from grounding.models.protocol import Model, Reply, Request, traits_of
 from grounding.outcomes import abstained, failed, grounded
 from grounding.profiles import ModelProfile, Profile
-from grounding.results import Result
+from grounding.results import Abstention, Result
 from grounding.settings import Settings
 from grounding.trace import Candidate, Trace
 from grounding.vocabulary import Vocabulary
@@ -49,8 +50,7 @@ class Pipeline:
         tuned = self.tuned(ranking)
         policy, hits = tuned.policy, ranking.hits
         if not ranking.eligible:
-            any_active = any(item.active for item in self.auditor.inventory)
-            return abstained(trace, "requirements" if any_active else "empty_inventory")
+            return abstained(trace, self.why_none_eligible())
         brief = self.brief(ranking, trace, tuned)
         draft = None
         if self.model:
@@ -134,13 +134,19 @@ class Pipeline:
         rules = [rule.text for rule in tuned.rules if rule.item in ids]
         return Brief(settings, items, self._reader(ranking, trace), rules, score_names=True)
 
+    def offered(self, ranking: Ranking) -> list[Item]:
+        """The items that make up the vocabulary."""
+        if self.settings.scope == "shortlist":
+            return [hit.item for hit in ranking.hits]
+        items = (item for item in self.auditor.inventory if item not in ranking.unwanted)
+        return [item for item in items if not exclusion(item, ranking.requirements)]
+
+    def why_none_eligible(self) -> Abstention:
+        return "requirements" if any(item.active for item in self.auditor.inventory) else "empty_inventory"
+
     def _reader(self, ranking: Ranking, trace: Trace) -> Reader:
-        inventory, items = self.auditor.inventory, [hit.item for hit in ranking.hits]
-        if self.settings.scope == "inventory":
-            items = [
-                i for i in inventory if not exclusion(i, ranking.requirements) and i not in ranking.unwanted
-            ]
-        vocabulary = Vocabulary(items, inventory, plain=traits_of(self.model).plain_names)
+        plain = traits_of(self.model).plain_names
+        vocabulary = Vocabulary(self.offered(ranking), self.auditor.inventory, plain=plain)
         return Reader(self.auditor, vocabulary, trace.question, ranking.requirements, ranking.unwanted)
 
     def _hopeless(self, ranking: Ranking, policy: Policy) -> bool:

@@ -1,12 +1,12 @@
 """What `ask` returns."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from grounding._inventory import Item
 from grounding.audit.mentions import Mention
-from grounding.trace import Candidate, Failure, Mechanisms, Trace
+from grounding.trace import Candidate, Failure, Finding, Mechanisms, Trace
 
 Abstention = Literal["empty_inventory", "requirements", "no_match", "model", "low_confidence"]
 
@@ -17,26 +17,30 @@ class Pick(BaseModel, frozen=True):
     id: str
     reason: str
     reason_by: Literal["model", "record"]
-    confidence: float
-    """The estimated chance that this pick is right. Only a profile makes it a calibrated one."""
+    confidence: float | None = None
+    """The estimated chance that this pick is right, calibrated only by a profile. None for a wrapped agent."""
     forced: bool = False
     """The token mask made a local model choose among names that it would not have written."""
     record: Item
 
 
 class Result(BaseModel, frozen=True):
-    """Safe to show. Only `trace`, which dumping or printing a result leaves out, holds unchecked text."""
+    """Safe to show, unless the policy is `observe`. Dumping or printing it leaves out `trace` and its drafts."""
 
     status: Literal["grounded", "abstained", "rejected", "error"]
     items: tuple[Pick, ...] = ()
     """Empty unless the status is `grounded`."""
     text: str
+    output: Any = Field(None, exclude=True, repr=False)
+    """The answer in the type that the agent returned or the caller asked for. None if it was withheld."""
+    action: Literal["removed", "annotated", "observed"] | None = None
+    """What a wrapper's policy did about names that may not be recommended, short of rejecting the answer."""
     why: Abstention | None = None
     """What led to an abstention."""
     closest: tuple[Candidate, ...] = ()
     """An abstention's nearest candidates."""
     mentions: tuple[Mention, ...] = ()
-    """Names in `text` that are not listed but passed, because they are only declined or echoed."""
+    """Names in `text` that are not listed but passed: declined, echoed, annotated or too doubtful to block."""
     model_pick: str | None = None
     """The model's own first choice, if it made one."""
     overrode_model: bool = False
@@ -45,6 +49,11 @@ class Result(BaseModel, frozen=True):
     warnings: tuple[str, ...] = ()
     error: Failure | None = None
     trace: Trace = Field(exclude=True, repr=False)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What was wrong with the last draft. The messages quote it, so keep them from end users."""
+        return self.trace.attempts[-1].findings if self.trace.attempts else ()
 
     def __str__(self) -> str:
         return self.text

@@ -10,13 +10,14 @@ from grounding.models.protocol import Enforcement, Reply, Request
 from grounding.settings import Settings
 
 Mechanisms = dict[Literal["context", "vocabulary", "schema"], Enforcement]
+NONE_APPLIED: Mechanisms = {"context": "off", "vocabulary": "off", "schema": "off"}
 
 
 class Finding(BaseModel, frozen=True):
     """Something wrong with a reply. The message goes back to the model."""
 
     kind: str
-    """`unlisted`, `near_miss`, `excluded`, `malformed`, `cut_off` or `refused`."""
+    """`unlisted`, `near_miss`, `excluded`, `malformed`, `cut_off`, `refused` or `tool_call`."""
     message: str
 
 
@@ -41,7 +42,11 @@ class Attempt(BaseModel, frozen=True):
     """The names that the reply put forward, in its order, with offsets into the name itself."""
     findings: tuple[Finding, ...] = ()
     warnings: tuple[str, ...] = ()
-    seconds: float
+    seconds: float = 0.0
+
+    @property
+    def passed(self) -> bool:
+        return not self.failure and not self.findings
 
 
 class Candidate(BaseModel, frozen=True):

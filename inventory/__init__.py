@@ -20,7 +20,7 @@ from .questions import Question, read_questions
 from .requirements import Requirement, Where, exclusion, parse_requirements
 from .search.embedders import DEFAULT_EMBEDDER, Embedder
 from .search.lexical import keywords
-from .search.ranking import Hit, Prefer, Ranking, Search
+from .search.ranking import MAX_QUESTION_LENGTH, Hit, Prefer, Ranking, Search
 from .search.vectors import Progress
 from .snapshot import Inventory
 from .store import Store
@@ -28,6 +28,7 @@ from .store import Store
 __all__ = [
     "DEFAULT_EMBEDDER",
     "FORMULA_START",
+    "MAX_QUESTION_LENGTH",
     "VERSION",
     "Changes",
     "ClosedInventoryError",

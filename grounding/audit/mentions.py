@@ -39,6 +39,11 @@ class Mention(BaseModel, frozen=True):
         return self.status in ("unlisted", "near_miss")
 
     @property
+    def suspect(self) -> bool:
+        """Recommended and not listed. It `fails` only if the detector is also sure that it is a name."""
+        return self.status != "listed" and self.stance == "recommended"
+
+    @property
     def key(self) -> str:
         """The same for an item's aliases, and for spellings and versions of one outside name."""
         return f"={self.item}" if self.item else normalise(split_version(self.name)[0]) or self.name

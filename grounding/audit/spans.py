@@ -67,10 +67,7 @@ def _is_used_as_name(text: str, start: int, end: int, item: Item) -> bool:
     written, before = text[start:end], text[max(0, start - 20) : start]
     if before.endswith(("/", ".", "@")) and "://" in text[max(0, start - 200) : start].rpartition(" ")[2]:
         return False
-    if written.isdigit() or len(written) == 1:
-        ordinary = True
-    else:
-        ordinary = all(map(is_plain_word, re.split(r"[ -]", written)))
+    ordinary = written.isdigit() or len(written) == 1 or all(map(is_plain_word, re.split(r"[ -]", written)))
     if not ordinary:
         return True
     if written == text.strip() or (_SET_OFF.search(before) and _SET_OFF_END.match(text, end)):

@@ -123,7 +123,8 @@ class _Bench:
     def ask(self, cases: Sequence[Case], rules: Sequence[StoppingRule] = ()) -> list[Case]:
         """The cases with the model's opinion, less those for which it gave no usable reply."""
         assert self.pipeline.model
-        tuned, asked = ModelProfile(policy=Policy(), rules=tuple(rules)), []
+        tuned = ModelProfile(policy=Policy(), rules=tuple(rules))
+        asked: list[Case] = []
         for case in self.progress(cases, "Trying rules" if rules else "Asking the model"):
             brief = self.pipeline.brief(*self.shortlists[case.question], tuned)
             attempts, draft = drive(consult(brief), self.pipeline.model.complete)
@@ -147,7 +148,7 @@ def _examples(questions: Iterable[str], labels: Labels) -> dict[str, tuple[str, 
 
 def _searches_without(order: Sequence[str], labels: Labels, grounder: Grounder) -> dict[str, Search]:
     """For each question, a search whose examples leave it out: it would otherwise match itself."""
-    searches = {}
+    searches: dict[str, Search] = {}
     for fold in range(_SEARCH_FOLDS):
         others = (question for at, question in enumerate(order) if at % _SEARCH_FOLDS != fold)
         search = Search(

@@ -84,10 +84,10 @@ def describe(result: Result) -> str:
     lines = [result.text]
     if result.closest:
         lines.append("Closest: " + ", ".join(f"{each.name} ({each.score:.2f})" for each in result.closest))
-    if result.items:
-        lines.append(
-            "Confidence: " + ", ".join(f"{pick.name} {pick.confidence:.0%}" for pick in result.items)
-        )
+    if rated := [
+        f"{pick.name} {pick.confidence:.0%}" for pick in result.items if pick.confidence is not None
+    ]:
+        lines.append("Confidence: " + ", ".join(rated))
     if outside := dict.fromkeys(mention.name for mention in result.mentions if mention.reason != FROM_RECORD):
         lines.append("Named above, but not a listed choice: " + ", ".join(outside))
     if result.overrode_model:

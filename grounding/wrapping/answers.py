@@ -1,0 +1,117 @@
+"""An agent's answer, text or structured: the names in it, and the same answer with some removed or marked."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from grounding._inventory import Requirement
+from grounding.audit import Auditor, Mention
+from grounding.wrapping.edits import Edit, annotations, edited, removals
+from grounding.wrapping.structures import DROP, Leaf, Path, as_json, rebuilt, value_at
+
+NameFields = Callable[[Any, Sequence[Leaf]], Mapping[Path, Sequence[Requirement]]]
+"""Picks the strings of a structured answer that are names and nothing else, each with its requirements."""
+
+_JSON = re.compile(r"\s*(?:```(?:json)?\s*)?([{\[].*[}\]])", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Answer:
+    content: Any
+    """As the agent gave it."""
+    text: str
+    mentions: Sequence[Mention]
+    data: Any = None
+    leaves: Sequence[Leaf] = ()
+    """The strings of `data`, which is the content or what its JSON text holds. Empty for prose."""
+
+    @property
+    def suspects(self) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.suspect]
+
+    def annotated(self) -> Any:
+        """The content with each suspect marked. Raises `ValueError` if its type cannot hold that."""
+        return self._edited(annotations)
+
+    def without_suspects(self) -> Any:
+        """Raises `ValueError` if no valid answer is left."""
+        return self._edited(removals)
+
+    def _edited(self, edits: Callable[[str, Sequence[Mention]], list[Edit]]) -> Any:
+        if not self.leaves:
+            return edited(self.text, edits(self.text, self.suspects)).strip()
+        changes: dict[Path, Any] = {}
+        for leaf, mentions in self._suspects_by_leaf().items():
+            new = edited(leaf.value, edits(leaf.value, mentions)).strip()
+            if not leaf.is_key and any(map(str.isalnum, new)):
+                changes.setdefault(leaf.path, new)
+            elif edits is removals:
+                changes[self._entry_around(leaf)] = DROP
+            else:
+                raise ValueError("a key cannot be marked")
+        data = rebuilt(self.data, changes)
+        return as_json(data)[0] if isinstance(self.content, str) else data
+
+    def _suspects_by_leaf(self) -> dict[Leaf, list[Mention]]:
+        """With offsets into each leaf's own value."""
+        starts = [leaf.start for leaf in self.leaves]
+        found: dict[Leaf, list[Mention]] = {}
+        for mention in self.suspects:
+            leaf = self.leaves[max(0, bisect_right(starts, mention.start) - 1)]
+            start, end = (
+                len(json.loads(f'"{self.text[leaf.start : at]}"')) for at in (mention.start, mention.end)
+            )
+            found.setdefault(leaf, []).append(mention.model_copy(update={"start": start, "end": end}))
+        return found
+
+    def _entry_around(self, leaf: Leaf) -> Path:
+        if leaf.is_key and isinstance(value_at(self.data, leaf.path[:-1]), Mapping):
+            return leaf.path
+        for depth in range(len(leaf.path), 0, -1):
+            if isinstance(value_at(self.data, leaf.path[: depth - 1]), list | tuple | set | frozenset):
+                return leaf.path[:depth]
+        raise ValueError("the name is in no list")
+
+
+def read_answer(
+    content: Any, auditor: Auditor, question: str, where: Sequence[Requirement], name_fields: NameFields
+) -> Answer:
+    data = _parsed(content) if isinstance(content, str) else content
+    if data is None:
+        return Answer(content, content, auditor.audit(content, question=question, where=where).mentions)
+    text, leaves = as_json(data)
+    exact = name_fields(data, leaves)
+    named = [leaf for leaf in leaves if leaf.path in exact and leaf.value.strip() and not leaf.is_key]
+    judged = [
+        auditor.judge(leaf.value, where=(*where, *exact[leaf.path])).model_copy(
+            update={"text": text[leaf.start : leaf.end], "start": leaf.start, "end": leaf.end}
+        )
+        for leaf in named
+    ]
+    starts = [leaf.start for leaf in named]
+    found = [
+        mention
+        for mention in auditor.audit(text, question=question, where=where).mentions
+        if (at := bisect_right(starts, mention.start)) == 0 or named[at - 1].end < mention.start
+    ]
+    return Answer(content, text, sorted([*judged, *found], key=lambda m: m.start), data, leaves)
+
+
+def _parsed(text: str) -> Any:
+    """What a text that is all JSON holds."""
+    match = _JSON.match(text)
+    if not match or text[match.end() :].strip() not in ("", "```"):
+        return None
+    try:
+        return json.loads(match[1], object_pairs_hook=_unrepeated)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key would hide its first value from the checks")
+    return fields

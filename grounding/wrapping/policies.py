@@ -1,0 +1,48 @@
+"""What a wrapper checks, and what it does about an answer that fails."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+from grounding._inventory import ClosedInventoryError, InputError, Where
+from grounding.results import Result
+
+Policy = Literal["reject", "remove", "annotate", "raise", "observe", "retry"]
+POLICIES: tuple[Policy, ...] = get_args(Policy)
+
+
+class AnswerRejected(ClosedInventoryError):
+    """Raised under the policy `raise`."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(" ".join(finding.message for finding in result.findings))
+        self.result = result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    policy: Policy = "reject"
+    where: Where = None
+    """Requirements that every recommended item must meet."""
+    name_fields: Iterable[str] = ()
+    """Fields of a structured answer, at any depth, whose whole value must be a listed name."""
+    tools: Iterable[Any] | None = None
+    """The tools that may be called. By default, the inventory's own items."""
+    arguments: Iterable[str] | Mapping[str, Where] = field(default_factory=dict)
+    """Arguments that must be listed names, each as "tool.argument", optionally with its own requirements."""
+
+    def __post_init__(self) -> None:
+        if self.policy not in POLICIES:
+            raise InputError(f"Unknown policy {self.policy!r}. Use one of {', '.join(POLICIES)}.")
+        # Terms serve many calls, so nothing may be an iterator.
+        given = self.arguments
+        arguments = dict(given) if isinstance(given, Mapping) else dict.fromkeys(_several(given))
+        if bare := [path for path in arguments if "." not in path.strip(".")]:
+            raise InputError(f'Write the argument {bare[0]!r} with its tool, as in "order_part.part".')
+        object.__setattr__(self, "arguments", arguments)
+        object.__setattr__(self, "name_fields", _several(self.name_fields))
+        object.__setattr__(self, "tools", None if self.tools is None else _several(self.tools))
+
+
+def _several(given: Iterable[Any]) -> tuple[Any, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
