@@ -7,6 +7,7 @@ import pytest
 from grounding import LocalModel
 from grounding.cli import main
 from tests.fake_server import FakeServer
+from tests.llama_server import llama_server
 from tests.real_parts import TEST_MODEL
 
 
@@ -44,3 +45,9 @@ def server():
 @pytest.fixture(scope="session")
 def local_model():
     return LocalModel(TEST_MODEL)
+
+
+@pytest.fixture(scope="session")
+def llama_url(tmp_path_factory):
+    with llama_server(tmp_path_factory.mktemp("llama")) as url:
+        yield url
