@@ -5,20 +5,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from grounding.audit.mentions import Mention
+from grounding.checks.protocol import Finding as Finding
 from grounding.errors import FailureKind
 from grounding.models.protocol import Enforcement, Reply, Request
 from grounding.settings import Settings
 
 Mechanisms = dict[Literal["context", "vocabulary", "schema"], Enforcement]
 NONE_APPLIED: Mechanisms = {"context": "off", "vocabulary": "off", "schema": "off"}
-
-
-class Finding(BaseModel, frozen=True):
-    """Something wrong with a reply. The message goes back to the model."""
-
-    kind: str
-    """`unlisted`, `near_miss`, `excluded`, `malformed`, `cut_off`, `refused` or `tool_call`."""
-    message: str
 
 
 class Failure(BaseModel, frozen=True):
