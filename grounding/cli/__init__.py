@@ -20,6 +20,7 @@ COMMANDS = {
     "ablate": ("ablations.command", "Measure what each mechanism does for a model."),
     "runs": ("ablations.runs_command", "Score again, import and compare the runs of `ablate`."),
     "inventory": ("grounding.cli.inventory", "Import, list, search, edit and check an inventory."),
+    "receipts": ("grounding.cli.receipts", "Make a signing key, and check a log of receipts."),
     "serve": ("grounding.cli.serve", "Ground any OpenAI client through a proxy."),
     "mcp": ("grounding.cli.mcp", "Offer the inventory to an MCP client, on stdio."),
     "doctor": ("grounding.cli.doctor", "Probe what an endpoint really enforces."),
