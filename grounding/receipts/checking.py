@@ -55,7 +55,8 @@ def check_log(
             else:
                 if receipt.previous != (last.digest if last else None) and not after_bad_line:
                     after = f"receipt {last.number}" if last else "the start"
-                    problem = f"holds receipt {receipt.number}, which does not follow {after}: some were removed or moved"
+                    problem = f"holds receipt {receipt.number}, which does not follow {after}"
+                    problem += ": some were removed or moved"
                 last, count = receipt, count + 1
                 unseen = None if unseen == receipt.digest else unseen
                 each(receipt)
