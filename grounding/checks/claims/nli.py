@@ -1,0 +1,51 @@
+"""A natural-language-inference model as the verifier."""
+
+import importlib.util
+import threading
+from typing import Any
+
+from grounding._inventory import InputError
+from grounding.errors import ModelError
+
+_MAX_TOKENS = 512
+
+
+class NliVerifier:
+    """A sequence classifier from the hub or a folder, with an `entailment` label. Loaded on first use."""
+
+    def __init__(self, source: str) -> None:
+        if missing := [name for name in ("torch", "transformers") if not importlib.util.find_spec(name)]:
+            raise InputError(
+                f"An NLI verifier needs the `local` extra (missing: {', '.join(missing)}). "
+                'In the project\'s folder, run pip install ".[local]".'
+            )
+        self.name = f"nli:{source}"
+        self._source = source
+        self._loaded: tuple[Any, Any] | None = None
+        self._lock = threading.Lock()  # The tokenizer is not thread-safe.
+
+    def verify(self, claim: str, evidence: str) -> tuple[float, float]:
+        import torch
+
+        pair = [text.encode(errors="replace").decode() for text in (evidence, claim)]
+        with self._lock, torch.inference_mode():
+            tokenizer, model = self._loaded = self._loaded or self._load()
+            # Only the evidence may be cut: half a claim could pass where the whole would not.
+            inputs = tokenizer(*pair, truncation="only_first", max_length=_MAX_TOKENS, return_tensors="pt")
+            chances = model(**inputs).logits[0].softmax(-1).tolist()
+        labelled = {label.lower(): chances[index] for index, label in model.config.id2label.items()}
+        return labelled["entailment"], labelled.get("contradiction", 0.0)
+
+    def _load(self) -> tuple[Any, Any]:
+        import torch
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(self._source)
+            model = AutoModelForSequenceClassification.from_pretrained(self._source, dtype=torch.float32)
+        except Exception as error:  # The hub, tokenizers and safetensors share no base class.
+            cause = str(error).strip().partition("\n")[0][:300]
+            raise ModelError(f"Cannot load {self.name}: {cause}", "load") from error
+        if "entailment" not in map(str.lower, model.config.id2label.values()):
+            raise ModelError(f"{self.name} has no `entailment` label. Name a model trained for NLI.", "load")
+        return tokenizer, model.eval()
