@@ -1,0 +1,39 @@
+"""`grounding mcp`"""
+
+import importlib.util
+import sys
+from typing import Any
+
+import click
+
+from grounding import Grounder, InputError, Inventory
+from grounding.cli import options
+from grounding.cli.output import DONE, note
+from grounding.cli.sources import inventory_options
+
+
+@click.command("mcp")
+@inventory_options
+@options.model_options("none")
+@options.where_option
+@click.option("--profile", metavar="FILE", help="A profile written by `grounding calibrate`.")
+@options.embedder_option
+@options.setting_options
+def command(inventory: Inventory, where: tuple[str, ...], model: Any, **settings: Any) -> int:
+    """Offer the inventory to an MCP client, on stdio.
+
+    The tools are search_inventory, get_item, check_answer and recommend. Only recommend uses --model.
+
+    \b
+    Example:
+      grounding mcp --inventory tools.csv --where licence=open-source
+    """
+    if not importlib.util.find_spec("mcp"):
+        raise InputError('This needs the `mcp` extra. In the project\'s folder, run pip install ".[mcp]".')
+    from grounding.mcp_server import mcp_server
+
+    server = mcp_server(Grounder(inventory, model, **options.given(settings)), where=where)
+    if sys.stdin.isatty():
+        note("Waiting for an MCP client on stdin. Put this command in the client's settings; Ctrl-D ends it.")
+    server.run("stdio")
+    return DONE
