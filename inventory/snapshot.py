@@ -14,6 +14,7 @@ from .files.rows import Table, refuse
 from .items import Item, tidy_name
 from .names import NameIndex
 from .records import ITEM_FIELDS, clashes, items_of
+from .tools import given_tools, tool_records
 
 _COLLISIONS_SHOWN = 3
 
@@ -79,6 +80,14 @@ class Inventory:
         given = (each.model_dump() if isinstance(each, Item) else each for each in records)
         places = ((f"record {number}", record) for number, record in enumerate(given, 1))
         fill_from_records(table, places, Columns(ITEM_FIELDS, columns))
+        return cls(items_of(table))
+
+    @classmethod
+    def from_tools(cls, tools: Any) -> "Inventory":
+        """Build an inventory from OpenAI tool definitions or an MCP tool list, as SDK objects or plain data."""
+        table = Table("The tools")
+        records = tool_records(table, given_tools(table, tools))
+        fill_from_records(table, records, Columns(ITEM_FIELDS, None))
         return cls(items_of(table))
 
     @cached_property

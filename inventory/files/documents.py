@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from ..errors import InputError
+from ..tools import is_definition, listed_tools, tool_records
 from .headers import Columns, make_row
 from .rows import Row, Scalar, Table
 
@@ -117,11 +118,16 @@ def _unwrap(table: Table, document: dict[str, Any], columns: Columns, sheet: str
     version = getattr(document.get("format_version"), "value", None)
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"{table.source} was written by a newer release. Upgrade closed-inventory.")
+    if sheet is None and "items" not in document and (tools := listed_tools(table, document)):
+        table.preamble = document
+        return tools
     lists = [key for key, value in document.items() if isinstance(value, list)]
     of_records = [key for key in lists if any(isinstance(entry, dict) for entry in document[key])]
     if sheet is None and "items" in lists:
         sheet = "items"
     if sheet is None:
+        if is_definition(document):
+            return [document]
         own = columns.candidates(columns.required, document)
         if not of_records and own and isinstance(document[own[0]], str):
             return [document]
@@ -148,6 +154,8 @@ def fill_from_records(table: Table, records: Iterable[tuple[str, Any]], columns:
     """Add mappings, or bare values of the required field."""
     table.typed = True
     records = list(records)
+    if columns.required == "name" and any(is_definition(record) for _, record in records):
+        records = list(tool_records(table, records))
     shapes = dict.fromkeys(tuple(map(str, record)) for _, record in records if isinstance(record, Mapping))
     if any(shapes):
         columns.require(dict.fromkeys(key for shape in shapes for key in shape), table.source)
