@@ -23,9 +23,11 @@ from grounding.grounder import Grounder
 from grounding.models import LocalModel, OpenAIModel, ScriptedModel
 from grounding.parsing import without_thinking
 from grounding.profiles import Profile
+from grounding.receipts import ReceiptLog
 from grounding.results import Pick, Result
 from grounding.settings import Settings
 from grounding.trace import Finding, Trace
+from grounding.verifying import Verification
 from grounding.wrapping.briefings import Briefing
 from grounding.wrapping.policies import AnswerRejected
 
@@ -53,6 +55,7 @@ __all__ = [
     "Profile",
     "Question",
     "Rates",
+    "ReceiptLog",
     "Result",
     "Row",
     "ScriptedModel",
@@ -60,6 +63,7 @@ __all__ = [
     "Settings",
     "Store",
     "Trace",
+    "Verification",
     "example_inventory",
     "example_questions",
     "read_questions",

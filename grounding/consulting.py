@@ -1,17 +1,25 @@
 """Put one question to the model, and check each reply."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from grounding._inventory import Item
+from grounding.checks.protocol import Check
+from grounding.checks.running import assess, attempt_fields
+from grounding.choosing import Opinion
 from grounding.configs import Config
 from grounding.drafts import Draft, Reader
 from grounding.errors import ModelError
-from grounding.models.protocol import AnswerForm, Message, Reply, Request
+from grounding.feedback import Coach
+from grounding.models.protocol import AnswerForm, Model, Reply, Request
 from grounding.prompts import first_messages, record_lines
-from grounding.repair import repair
+from grounding.repair import Run, Try
 from grounding.settings import Settings
-from grounding.trace import NONE_APPLIED, Attempt, Failure, Mechanisms
+from grounding.trace import NONE_APPLIED, Attempt, Failure, Mechanisms, Vote
+from grounding.voting import settle
+
+_VOTING_TEMPERATURE = 0.7
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,8 @@ class Brief:
     score_names: bool = False
     fill_slots: bool = False
     enforced: bool = True
+    checks: Sequence[Check] = ()
+    critic: Model | None = None
 
     def request(self, *, reasons: bool) -> Request:
         settings, vocabulary = self.settings, self.reader.vocabulary
@@ -48,38 +58,53 @@ class Brief:
         )
 
 
-def consult(brief: Brief) -> Generator[Request, Reply, tuple[list[Attempt], Draft | None]]:
-    """Returns every attempt, and the draft that passed if one did."""
-    settings = brief.settings
+def consult(brief: Brief) -> Generator[Request, Reply, Run[Draft]]:
+    settings, reader = brief.settings, brief.reader
 
-    def attempt(
-        earlier: Sequence[Attempt], feedback: tuple[Message, ...]
-    ) -> Generator[Request, Reply, tuple[Attempt, Draft | None]]:
+    def attempt(this: Try) -> Generator[Request, Reply, tuple[Attempt, Draft]]:
         # A model that rambles to the limit will do so again, unless it has no reasons to write.
-        rambled = any(finding.kind == "cut_off" for each in earlier for finding in each.findings)
+        rambled = any(finding.kind == "cut_off" for each in this.earlier for finding in each.findings)
         request = brief.request(
             reasons=settings.reasons == "model" or (settings.reasons == "auto" and not rambled)
         )
-        request = request.model_copy(update={"messages": request.messages + feedback})
+        request = request.model_copy(
+            update={"messages": request.messages + this.feedback, **_sampling(request, this)}
+        )
         reply = yield from replied(request)
         if isinstance(reply, Attempt):
-            return reply, None
-        draft = brief.reader.read(reply, request.form)
+            return reply, Draft()
+        draft = reader.read(reply, request.form)
         mechanisms, warnings = _applied(settings.config, reply, draft)
         if draft.withheld:
             warnings.append("Some of the model's wording was withheld, since it may name something unlisted.")
-        made = Attempt(
-            request=request,
-            reply=reply,
-            mechanisms=mechanisms,
-            picks=tuple(draft.names),
-            findings=tuple(draft.findings),
-            warnings=(*reply.warnings, *warnings),
-        )
-        return made, draft
+        text = draft.wording if brief.checks else ""
+        assessments = assess(brief.checks, reader.subject(text)) if text else ()
+        verdicts = attempt_fields(text, assessments, draft.findings, (*reply.warnings, *warnings))
+        return Attempt(
+            request=request, reply=reply, mechanisms=mechanisms, picks=tuple(draft.names), **verdicts
+        ), draft
 
-    attempts, draft = yield from repair(attempt, settings.max_attempts)
-    return attempts, draft if attempts[-1].passed else None
+    names = [reader.vocabulary.label(item) for item in brief.shortlist if settings.config.uses_inventory]
+    coach = Coach(reader.question, lambda: names, brief.critic)
+    run = yield from settle(
+        attempt, settings, coach, lambda draft: next((item.id for item in draft.reasons), None)
+    )
+    return replace(run, read=_as_voted(run.read, run.vote, reader)) if run.vote else run
+
+
+def _sampling(request: Request, this: Try) -> dict[str, Any]:
+    """The samples of a vote must be free to differ."""
+    if not this.sample:
+        return {}
+    seed = None if request.seed is None else request.seed + this.sample
+    return {"temperature": request.temperature or _VOTING_TEMPERATURE, "seed": seed, "score_names": False}
+
+
+def _as_voted(draft: Draft, vote: Vote, reader: Reader) -> Draft:
+    total = sum(vote.tally.values()) + vote.abstentions or 1.0
+    items = ((reader.auditor.inventory.get(id), votes) for id, votes in vote.tally.items())
+    support = {item: votes / total for item, votes in items if item}
+    return replace(draft, opinion=Opinion(list(draft.reasons), support, vote.abstentions / total))
 
 
 def replied(request: Request) -> Generator[Request, Reply, Reply | Attempt]:

@@ -8,6 +8,7 @@ from itertools import chain
 
 from grounding._inventory import Item, Requirement
 from grounding.audit import Auditor, Mention
+from grounding.checks.protocol import Subject
 from grounding.choosing import Opinion
 from grounding.models.protocol import NOTHING_FITS, AnswerForm, Reply
 from grounding.parsing import RawPick, UnreadableReply, read_picks, read_text
@@ -36,6 +37,12 @@ class Draft:
     left_vocabulary: bool = False
     opinion: Opinion = field(default_factory=Opinion)
     forced: bool = False
+
+    @property
+    def wording(self) -> str:
+        """The model's own words, as the caller would see them."""
+        entries = [(item.name, reason) for item, reason in self.reasons.items() if reason]
+        return self.prose or "\n".join(answer_lines(entries))
 
 
 @dataclass(frozen=True)
@@ -87,6 +94,9 @@ class Reader:
 
     def audit(self, text: str) -> Sequence[Mention]:
         return self.auditor.audit(text, question=self.question, where=self.where).mentions
+
+    def subject(self, text: str) -> Subject:
+        return Subject(text, self.auditor.inventory, self.audit(text), self.question)
 
     def audit_entry(self, name: str, reason: str) -> list[Mention]:
         """The names in a reason, read as the caller will see it: in its line of the answer."""

@@ -4,8 +4,9 @@ import asyncio
 import copy
 import dataclasses
 import functools
+import inspect
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
 from typing import Any, overload
 
 from grounding._inventory import (
@@ -19,14 +20,18 @@ from grounding._inventory import (
     Where,
 )
 from grounding.audit import Audit, Auditor
+from grounding.checks.running import Checks, load_checks
+from grounding.closing import Closer
 from grounding.configs import refuse_schema_alone
 from grounding.drivers import drive, drive_async
 from grounding.models import DEFAULT_MODEL, Model, Reply, Request, load_model
 from grounding.pipeline import Pipeline
 from grounding.profiles import Profile
+from grounding.receipts import ReceiptLog, digest_of
 from grounding.results import Result
 from grounding.settings import read_settings
 from grounding.trace import Trace
+from grounding.verifying import Verification, verify
 from grounding.wrapping.agents import wrap_agent
 from grounding.wrapping.policies import Terms
 from grounding.wrapping.screening import Screening
@@ -44,6 +49,11 @@ class Grounder:
         embedder: str | Embedder | None = DEFAULT_EMBEDDER,
         profile: Profile | str | os.PathLike[str] | None = None,
         auditor: Auditor | None = None,
+        checks: Checks = (),
+        critic: str | Model | None = None,
+        panel: Iterable[str | Model] = (),
+        receipts: ReceiptLog | None = None,
+        on_escalate: Callable[[Trace], object] | None = None,
         progress: Progress = iter,
         **settings: Any,
     ) -> None:
@@ -59,25 +69,59 @@ class Grounder:
         examples = self.profile.examples if self.profile else None
         self.search = Search(inventory, embedder=embedder, examples=examples, progress=progress)
         self.auditor = auditor or Auditor(inventory)
-        self._configure(model, base_url, settings)
+        fitted = {"profile": digest_of(self.profile.model_dump_json())} if self.profile else {}
+        self._policy = {"auditor": self.auditor.options, **fitted}
+        parts = {
+            "checks": checks,
+            "critic": critic,
+            "panel": panel,
+            "receipts": receipts,
+            "on_escalate": on_escalate,
+        }
+        self._configure(settings, model=_model(model, base_url), **parts)
 
-    def _configure(self, model: str | Model | None, base_url: str | None, settings: dict[str, Any]) -> None:
+    def _configure(self, settings: dict[str, Any], **parts: Any) -> None:
         self.settings = read_settings(settings)
         if not self.settings.allow_c3:
             refuse_schema_alone(self.settings.config)
-        self.model = load_model(model, base_url=base_url) if isinstance(model, str) else model
-        if self.model is not None and not isinstance(self.model, Model):
-            raise InputError("A model is text such as openai:NAME, or an object with `name` and `complete`.")
-        self._pipeline = Pipeline(self.auditor, self.search, self.model, self.settings, self.profile)
-        self._screener = dataclasses.replace(self._pipeline, model=None)
+        self.model, critic, checks = (
+            _model(parts["model"]),
+            _model(parts["critic"]),
+            load_checks(parts["checks"]),
+        )
+        members = [parts["panel"]] if isinstance(parts["panel"], str | Model) else parts["panel"]
+        panel = [model for model in map(_model, members) if model]
+        if self.settings.max_risk is not None and not panel:
+            raise InputError(
+                "A limit on risk needs other models to compare with. Give a panel (--panel SPEC)."
+            )
+        if parts["receipts"] and not isinstance(parts["receipts"], ReceiptLog):
+            raise InputError('Give receipts as ReceiptLog("receipts.jsonl", "signing.key").')
+        if (hook := parts["on_escalate"]) and (not callable(hook) or inspect.iscoroutinefunction(hook)):
+            raise InputError(
+                "on_escalate is a plain function of the trace. Under `aask` it runs in a thread."
+            )
+        self._parts = parts | {"model": self.model, "critic": critic, "checks": checks, "panel": panel}
+        policy = self._policy | {
+            "checks": [{"name": check.name, **check.options} for check in checks],
+            "critic": critic.name if critic else None,
+            "panel": [model.name for model in panel],
+        }
+        self._pipeline = Pipeline(
+            self.auditor, self.search, self.model, self.settings, self.profile, checks, critic, policy
+        )
+        self._closer = Closer(dataclasses.replace(self._pipeline, model=None), panel, parts["receipts"], hook)
 
     def ask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
         """Recommend listed items, or abstain. A failed model call gives the status `error`."""
-        return drive(self._pipeline.answer(question, where, prefer), self._complete)
+        return drive(self._answer(question, where, prefer), self._complete)
 
     async def aask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
         """`ask`, without blocking the event loop."""
-        return await drive_async(self._pipeline.answer(question, where, prefer), self._acomplete)
+        return await drive_async(self._answer(question, where, prefer), self._acomplete)
+
+    def _answer(self, question: str, where: Where, prefer: Prefer) -> Generator[Request, Reply, Result]:
+        return self._closer.close((yield from self._pipeline.answer(question, where, prefer)))
 
     def ask_bare(
         self, question: str, *, where: Where = None, enforced: bool = True, fill_slots: bool = False
@@ -109,24 +153,35 @@ class Grounder:
         if agent is None:
             return functools.partial(self.wrap, **vars(held))
         name = getattr(agent, "__qualname__", type(agent).__name__)
-        return wrap_agent(agent, lambda question: Screening(self._screener, question, held, f"agent:{name}"))
+        return wrap_agent(agent, lambda question: Screening(self._closer, question, held, f"agent:{name}"))
 
     def screen(self, question: str, **terms: Any) -> Screening:
         """The steps of `wrap` for one question, for callers who drive an agent or a stream themselves."""
         if unknown := terms.keys() - {field.name for field in dataclasses.fields(Terms)}:
             names = ", ".join(field.name for field in dataclasses.fields(Terms))
             raise InputError(f"Unknown option {min(unknown)!r}. The options are: {names}.")
-        return Screening(self._screener, question, Terms(**terms))
+        return Screening(self._closer, question, Terms(**terms))
 
     def with_options(self, **options: Any) -> "Grounder":
-        """A grounder with another `model` or other settings, which shares this one's indexes."""
+        """A grounder with another `model`, other `checks` or settings and so on, sharing this one's indexes."""
         other = copy.copy(self)
-        other._configure(options.pop("model", self.model), None, {**dict(self.settings), **options})
+        parts = {name: options.pop(name, part) for name, part in self._parts.items()}
+        other._configure({**dict(self.settings), **options}, **parts)
         return other
 
     def audit(self, text: str, *, question: str = "", where: Where = None) -> Audit:
         """Find and judge the names in any text. Needs no model."""
         return self.auditor.audit(text, question=question, where=where)
+
+    def verify(
+        self, text: str | Sequence[str], *, question: str = "", where: Where = None, attempt: int = 1
+    ) -> Verification:
+        """Check any text: its names, and with this grounder's checks, or else its claims and red flags.
+
+        `attempt` counts the author's tries, so that the last one escalates. Several texts are samples to vote on.
+        """
+        checking = self if self._pipeline.checks else self.with_options(checks=("claims", "flags"))
+        return verify([text] if isinstance(text, str) else text, question, where, attempt, checking._closer)
 
     def _complete(self, request: Request) -> Reply:
         assert self.model, "the pipeline makes no request without a model"
@@ -137,3 +192,10 @@ class Grounder:
             reply: Reply = await acomplete(request)
             return reply
         return await asyncio.to_thread(self._complete, request)
+
+
+def _model(given: str | Model | None, base_url: str | None = None) -> Model | None:
+    model = load_model(given, base_url=base_url) if isinstance(given, str) else given
+    if model is not None and not isinstance(model, Model):
+        raise InputError("A model is text such as openai:NAME, or an object with `name` and `complete`.")
+    return model

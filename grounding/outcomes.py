@@ -1,15 +1,17 @@
 """Build the result for each way that a run can end."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from grounding.audit import Mention
+from grounding.checks.protocol import Claim, Flag
 from grounding.choosing import Choice
 from grounding.drafts import Draft, Reader
 from grounding.rendering import answer_lines, record_reason
 from grounding.results import Abstention, Pick, Result
-from grounding.trace import NONE_APPLIED, Trace
+from grounding.trace import NONE_APPLIED, Attempt, Trace
 
+Note = TypeVar("Note", Claim, Flag)
 _CLOSEST = 3
 FROM_RECORD = "quoted from a listed item's record"
 _ABSTENTIONS: dict[Abstention, str] = {
@@ -28,6 +30,10 @@ _REJECTIONS = {
     "cut_off": "was cut off at the token limit",
     "refused": "was a refusal",
     "tool_call": "made a tool call that is not allowed",
+    "contradicted": "said something that the evidence contradicts",
+    "unverifiable": "said too much that could not be verified",
+    "red_flag": "showed signs of being unreliable",
+    "unchecked": "could not be checked",
 }
 
 
@@ -37,10 +43,13 @@ def abstained(trace: Trace, why: Abstention, draft: Draft | None = None) -> Resu
 
 
 def failed(trace: Trace) -> Result:
-    last, count = trace.attempts[-1], len(trace.attempts)
+    last, count = trace.attempts[trace.chosen], len(trace.attempts)
+    trace = trace.model_copy(update={"stopped": trace.stopped or "attempts"})
     if last.failure:
         return result_of(trace, status="error", text="No answer: the model failed.", error=last.failure)
-    faults = " and ".join(dict.fromkeys(_REJECTIONS[finding.kind] for finding in last.findings))
+    faults = " and ".join(
+        dict.fromkeys(_REJECTIONS.get(f.kind, "was judged unreliable") for f in last.findings)
+    )
     text = f"No answer passed the checks in {count} attempt{'s' * (count > 1)}: the last reply {faults}."
     return result_of(trace, status="rejected", text=text)
 
@@ -95,11 +104,41 @@ def _result(trace: Trace, draft: Draft | None, first: str | None, **fields: Any)
             if how != "off" and mechanisms[name] != "prompt"
         }
     model_pick = next((item.name for item in draft.reasons), None) if draft else None
+    warned = (w for attempt in trace.attempts for w in attempt.warnings)
     return Result(
+        stopped=trace.stopped,
+        vote=trace.vote,
+        consensus=trace.consensus,
+        **_assessed(trace.final, fields["text"]),
         model_pick=model_pick,
         overrode_model=draft is not None and model_pick != first,
         mechanisms=mechanisms,
-        warnings=tuple(dict.fromkeys(warning for attempt in trace.attempts for warning in attempt.warnings)),
+        warnings=tuple(dict.fromkeys([*warned, *trace.warnings])),
         trace=trace,
         **fields,
     )
+
+
+def _assessed(attempt: Attempt | None, text: str) -> dict[str, Any]:
+    if not attempt or not attempt.assessments:
+        return {}
+    made, checked = attempt.assessments, attempt.checked
+    return {
+        "trust": attempt.trust,
+        "claims": _still_in(text, checked, [claim for each in made for claim in each.claims]),
+        "flags": _still_in(text, checked, [flag for each in made for flag in each.flags]),
+    }
+
+
+def _still_in(text: str, checked: str, notes: Sequence[Note]) -> tuple[Note, ...]:
+    """Notes quote the draft, so only those whose whole lines reach the caller are kept, with new offsets."""
+    if text == checked:
+        return tuple(notes)
+    kept = []
+    for note in notes:
+        start, end = checked.rfind("\n", 0, note.start) + 1, checked.find("\n", note.end)
+        if (at := f"\n{text}\n".find(f"\n{checked[start : end if end >= 0 else None]}\n")) >= 0:
+            kept.append(
+                note.model_copy(update={"start": note.start + at - start, "end": note.end + at - start})
+            )
+    return tuple(kept)

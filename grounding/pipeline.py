@@ -1,8 +1,9 @@
 """From a question to a result. The steps yield requests, so they serve blocking and async callers alike."""
 
 import warnings
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from grounding._inventory import (
     ClosedInventoryWarning,
@@ -10,12 +11,14 @@ from grounding._inventory import (
     Item,
     Prefer,
     Ranking,
+    Requirement,
     Search,
     Where,
     exclusion,
     parse_requirements,
 )
 from grounding.audit import Auditor
+from grounding.checks.protocol import Check
 from grounding.choosing import Opinion, Policy, choose, default_policy
 from grounding.consulting import Brief, consult
 from grounding.drafts import Reader
@@ -39,6 +42,10 @@ class Pipeline:
     model: Model | None
     settings: Settings
     profile: Profile | None = None
+    checks: Sequence[Check] = ()
+    critic: Model | None = None
+    policy: Mapping[str, Any] = field(default_factory=dict)
+    """For each trace."""
 
     @property
     def model_name(self) -> str:
@@ -56,9 +63,9 @@ class Pipeline:
         if self.model:
             if self._hopeless(ranking, policy):
                 return abstained(trace, "no_match")
-            attempts, draft = yield from consult(brief)
-            trace = trace.model_copy(update={"attempts": tuple(attempts)})
-            if draft is None:
+            run = yield from consult(brief)
+            trace, draft = run.recorded_in(trace), run.read
+            if run.stopped:
                 return failed(trace)
         choice = choose(hits, draft.opinion if draft else Opinion(), policy, self.settings.max_picks)
         if choice.why:
@@ -69,36 +76,36 @@ class Pipeline:
         self, question: str, where: Where, *, enforced: bool, fill_slots: bool
     ) -> Generator[Request, Reply, Trace]:
         """One reply under the configured mechanisms, with no gate, repair or second opinion."""
-        once = {"max_attempts": 1, "reasons": "model"}
+        once = {"max_attempts": 1, "reasons": "model", "vote": None}
         ranking, trace = self.shortlist(question, where, None)
         if not self.model or not ranking.eligible:
             raise InputError("An experiment needs a model, and an inventory with at least one eligible item.")
         trace = trace.model_copy(update={"settings": self.settings.model_copy(update=once)})
         items, reader = [hit.item for hit in ranking.hits], self._reader(ranking, trace)
         brief = Brief(trace.settings, items, reader, enforced=enforced, fill_slots=fill_slots)
-        attempts, _ = yield from consult(brief)
-        return trace.model_copy(update={"attempts": tuple(attempts)})
+        return (yield from consult(brief)).recorded_in(trace)
 
     def shortlist(self, question: str, where: Where, prefer: Prefer) -> tuple[Ranking, Trace]:
         if not question.strip():
             raise InputError("The question is empty. Say what you need.")
         question = question.encode(errors="replace").decode()
-        inventory = self.auditor.inventory
-        requirements = parse_requirements(where, inventory)
+        requirements = parse_requirements(where, self.auditor.inventory)
         size = self.settings.shortlist or (
             _SMALL_MODEL_SHORTLIST if traits_of(self.model).small else _SHORTLIST
         )
         ranking = self.search.rank(question, size, where=requirements, prefer=prefer)
-        return ranking, Trace(
-            question=question,
-            where=tuple(map(str, requirements)),
-            inventory=inventory.digest,
-            model=self.model_name,
-            embedder=ranking.embedder,
+        hits = tuple(Candidate(id=h.item.id, name=h.item.name, score=round(h.score, 3)) for h in ranking.hits)
+        trace = self.new_trace(question, requirements, self.model_name)
+        return ranking, trace.model_copy(update={"embedder": ranking.embedder, "shortlist": hits})
+
+    def new_trace(self, question: str, where: Sequence[Requirement], model: str) -> Trace:
+        return Trace(
+            question=question.encode(errors="replace").decode(),
+            where=tuple(map(str, where)),
+            inventory=self.auditor.inventory.digest,
+            model=model,
             settings=self.settings,
-            shortlist=tuple(
-                Candidate(id=h.item.id, name=h.item.name, score=round(h.score, 3)) for h in ranking.hits
-            ),
+            policy=dict(self.policy),
         )
 
     def tuned(self, ranking: Ranking) -> ModelProfile:
@@ -132,7 +139,15 @@ class Pipeline:
             settings = settings.model_copy(update={"max_picks": 1, "reasons": reasons})
         ids = {None, *(item.id for item in items)}
         rules = [rule.text for rule in tuned.rules if rule.item in ids]
-        return Brief(settings, items, self._reader(ranking, trace), rules, score_names=True)
+        return Brief(
+            settings,
+            items,
+            self._reader(ranking, trace),
+            rules,
+            score_names=True,
+            checks=self.checks,
+            critic=self.critic,
+        )
 
     def offered(self, ranking: Ranking) -> list[Item]:
         """The items that make up the vocabulary."""

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from grounding._inventory import InputError
 from grounding.choosing import Policy
@@ -23,6 +23,8 @@ class StoppingRule(BaseModel, frozen=True, extra="forbid"):
 class ModelProfile(BaseModel, frozen=True, extra="forbid"):
     policy: Policy
     rules: tuple[StoppingRule, ...] = ()
+    noise: float = Field(1.0, ge=0, le=1)
+    """η, for consensus: the share of the model's own choices that were wrong."""
 
 
 class Profile(BaseModel, frozen=True, extra="forbid"):

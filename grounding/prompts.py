@@ -1,7 +1,7 @@
 """Prompts. Each mechanism adds its own part and changes no other, so that arms stay comparable."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from grounding._inventory import Item
@@ -11,8 +11,6 @@ from grounding.settings import Settings
 
 _CHARACTERS_PER_TOKEN = 4
 _LEAST_RECORD_TOKENS = 40
-_QUOTED_DRAFT_CHARACTERS = 1500
-_MOST_PROBLEMS = 6
 
 
 def first_messages(
@@ -63,17 +61,6 @@ def record_lines(labelled: Sequence[tuple[str, Item]], budget: int) -> list[str]
             break
         lines.append(line)
     return lines
-
-
-def repair_messages(draft: str, problems: Iterable[str]) -> tuple[Message, ...]:
-    listed = "\n".join(f"- {shorten(each, 300)}" for each in list(dict.fromkeys(problems))[:_MOST_PROBLEMS])
-    return (
-        Message(role="assistant", content=shorten(draft, _QUOTED_DRAFT_CHARACTERS) or "(nothing)"),
-        Message(
-            role="user",
-            content=f"That reply cannot be used:\n{listed}\nAnswer the request again, as instructed.",
-        ),
-    )
 
 
 def estimate_tokens(text: str) -> int:

@@ -6,7 +6,9 @@ from pydantic import BaseModel, Field
 
 from grounding._inventory import Item
 from grounding.audit.mentions import Mention
-from grounding.trace import Candidate, Failure, Finding, Mechanisms, Trace
+from grounding.checks.protocol import Claim, Flag
+from grounding.receipts import Receipt
+from grounding.trace import Candidate, Consensus, Failure, Finding, Mechanisms, Stop, Trace, Vote
 
 Abstention = Literal["empty_inventory", "requirements", "no_match", "model", "low_confidence"]
 
@@ -45,6 +47,16 @@ class Result(BaseModel, frozen=True):
     """The model's own first choice, if it made one."""
     overrode_model: bool = False
     """The ranker changed the model's first choice or its decision on whether anything fits."""
+    trust: float | None = None
+    """The product of the optional checks' scores on the draft. None if there are no such checks."""
+    claims: tuple[Claim, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    """What those checks found in `text`."""
+    stopped: Stop | None = None
+    """Why the run gave up and escalated."""
+    vote: Vote | None = None
+    consensus: Consensus | None = None
+    receipt: Receipt | None = None
     mechanisms: Mechanisms
     warnings: tuple[str, ...] = ()
     error: Failure | None = None
@@ -53,7 +65,7 @@ class Result(BaseModel, frozen=True):
     @property
     def findings(self) -> tuple[Finding, ...]:
         """What was wrong with the last draft. The messages quote it, so keep them from end users."""
-        return self.trace.attempts[-1].findings if self.trace.attempts else ()
+        return self.trace.final.findings if self.trace.final else ()
 
     def __str__(self) -> str:
         return self.text

@@ -21,6 +21,16 @@ class Settings(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     reasons: Literal["auto", "model", "record"] = "auto"
     """Who writes the reasons. `auto` is the record for a small local model, and otherwise the model."""
     max_attempts: int = Field(3, ge=1, le=10)
+    budget_tokens: int | None = Field(None, ge=1)
+    budget_seconds: float | None = Field(None, gt=0)
+    """For all the calls about one question. The first is always made, and none is interrupted."""
+    vote: int | None = Field(None, ge=1, le=20)
+    """Sample until one first pick leads by this many votes."""
+    max_samples: int = Field(9, ge=1, le=100)
+    flagged: Literal["drop", "downweight", "regenerate"] = "drop"
+    """What becomes of a sample that fails a check."""
+    max_risk: float | None = Field(None, ge=0, le=1)
+    """With a panel, an answer whose risk is higher is withheld."""
     instructions: str = "You recommend tools."
     """The start of the system prompt."""
     request_template: str = Field("Request: {question}", pattern=r"\{question\}")

@@ -53,6 +53,15 @@ def fit_policy(cases: Sequence[Case], default: Policy, max_refused: float, max_e
     return policy
 
 
+def fit_noise(cases: Sequence[Case], policy: Policy) -> float:
+    """How often the model's own first pick or abstention is wrong; with no model, that of search."""
+    if any(case.opinion.support or case.opinion.doubt for case in cases):
+        policy = Policy(model_decides=True)
+    picks = ((case, case.first_pick(policy)) for case in cases)
+    wrong = sum(not pick[0] if pick else bool(case.expected) for case, pick in picks)
+    return round((wrong + 1) / (len(cases) + 2), 3)  # Never quite 0, which would hide every disagreement.
+
+
 def _most_likely(loss: Callable[[Array], float], prior: Sequence[float]) -> Array:
     start = np.array(prior)
     fitted: Array = minimize(lambda w: loss(w) + ((w - start) ** 2).sum() / (2 * _PRIOR_SPREAD**2), start).x

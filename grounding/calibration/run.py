@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from grounding._inventory import ClosedInventoryWarning, InputError, Question, Ranking, Search
-from grounding.calibration.fitting import Case, fit_policy
+from grounding.calibration.fitting import Case, fit_noise, fit_policy
 from grounding.calibration.labels import Labels, resolve_labels
 from grounding.calibration.measuring import Measures, measure
 from grounding.calibration.rules import propose_rules, rules_that_help
@@ -91,7 +91,9 @@ def calibrate(
                 unseen = bench.ask(cases[1::2], kept)
                 cases = [*bench.ask(cases[::2], kept), *unseen]
         policy = fit_policy(cases, default, max_refused, max_error)
-        models[pipeline.model_name] = ModelProfile(policy=policy, rules=tuple(kept))
+        models[pipeline.model_name] = ModelProfile(
+            policy=policy, rules=tuple(kept), noise=fit_noise(cases, policy)
+        )
         held_out[pipeline.model_name] = _cross_validated(unseen, default, max_refused, max_error)
     profile = Profile(
         embedder=embedder.id if embedder else None, models=models, examples=_examples(order, labels)
@@ -127,11 +129,11 @@ class _Bench:
         asked: list[Case] = []
         for case in self.progress(cases, "Trying rules" if rules else "Asking the model"):
             brief = self.pipeline.brief(*self.shortlists[case.question], tuned)
-            attempts, draft = drive(consult(brief), self.pipeline.model.complete)
-            if (failure := attempts[-1].failure) and (failure.lasting or not asked):
+            run = drive(consult(brief), self.pipeline.model.complete)
+            if (failure := run.attempts[run.chosen].failure) and (failure.lasting or not asked):
                 raise ModelError(failure.message, failure.kind)
-            if draft:
-                asked.append(replace(case, opinion=draft.opinion))
+            if not run.stopped:
+                asked.append(replace(case, opinion=run.read.opinion))
         if len(asked) < len(cases):
             message = f"{len(cases) - len(asked)} of {len(cases)} replies failed or were rejected, and are left out."
             warnings.warn(message, ClosedInventoryWarning, stacklevel=1)

@@ -75,6 +75,8 @@ class Reply(BaseModel, frozen=True):
     scores: NameScores | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    transport_retries: int = 0
+    """How often the SDK sent the request again. These are not attempts."""
     warnings: tuple[str, ...] = ()
 
 

@@ -67,11 +67,16 @@ class OpenAIModel:
         self._loop_client: tuple[asyncio.AbstractEventLoop, openai.AsyncOpenAI] | None = None
 
     def complete(self, request: Request) -> Reply:
-        return drive(self._exchange(request), lambda body: self._client.chat.completions.create(**body))
+        return drive(
+            self._exchange(request),
+            lambda body: self._client.chat.completions.with_raw_response.create(**body),
+        )
 
     async def acomplete(self, request: Request) -> Reply:
         client = self._async_client()
-        return await drive_async(self._exchange(request), lambda body: client.chat.completions.create(**body))
+        return await drive_async(
+            self._exchange(request), lambda body: client.chat.completions.with_raw_response.create(**body)
+        )
 
     def _exchange(self, request: Request) -> Generator[Body, Any, Reply]:
         """Offer ever weaker schemas until one is taken: a 400 often does not say what it disliked."""
@@ -80,7 +85,7 @@ class OpenAIModel:
         refusals: list[ModelError] = []
         for offer in schema_offers(request.form, self._provider):
             try:
-                completion = yield from self._send(request, offer.parameters)
+                completion, retries = yield from self._send(request, offer.parameters)
                 reply = read_completion(completion, request)
             except (openai.OpenAIError, ModelError, ValueError) as error:
                 failure = describe_failure(error, self._options["base_url"], self._options["api_key"])
@@ -96,17 +101,19 @@ class OpenAIModel:
             if request.seed is not None and "seed" in self._refused:
                 warnings.append("This model takes no seed, so its reply may not repeat.")
             applied = {"vocabulary_by": offer.vocabulary_by, "schema_by": offer.schema_by}
-            return reply.model_copy(update={**applied, "warnings": tuple(warnings)})
+            return reply.model_copy(
+                update={**applied, "transport_retries": retries, "warnings": tuple(warnings)}
+            )
         raise refusals[-1]
 
-    def _send(self, request: Request, schema_parameters: Body) -> Generator[Body, Any, Any]:
-        """Send one request, again without each sampling parameter that the endpoint refuses."""
+    def _send(self, request: Request, schema_parameters: Body) -> Generator[Body, Any, tuple[Any, int]]:
+        """Send one request, again without each parameter that is refused. Also counts the SDK's own retries."""
         import openai
 
         while True:
             tuning = self._tuning(request)
             try:
-                completion = yield {
+                response = yield {
                     "model": self._model,
                     "messages": [message.model_dump() for message in request.messages],
                     "extra_body": self._extra_body,
@@ -118,12 +125,13 @@ class OpenAIModel:
                     raise
                 self._refused.add(refused)
                 continue
+            completion = response.parse()
             if (
                 request.max_tokens
                 or _REASONING_TOKENS in tuning.values()
                 or not spent_on_reasoning(completion)
             ):
-                return completion
+                return completion, response.retries_taken
             request = request.model_copy(update={"max_tokens": _REASONING_TOKENS})
 
     def _tuning(self, request: Request) -> Body:

@@ -81,11 +81,7 @@ class _Call:
         self._asked = [name for name in _OFFERS if name in self._open]
         for name in self._asked:
             self._screening.mechanisms |= _OFFERS[name]
-        if (
-            self._screening.terms.policy == "retry"
-            and "feedback" not in self._open
-            and not isinstance(first, str)
-        ):
+        if self._screening.gives_feedback and "feedback" not in self._open and not isinstance(first, str):
             raise InputError(
                 "To be asked again, an agent needs text as its first argument, or a `feedback` parameter."
             )

@@ -9,7 +9,8 @@ from typing import Any
 
 from grounding._inventory import Requirement
 from grounding.audit import Auditor, Mention
-from grounding.wrapping.edits import Edit, annotations, edited, removals
+from grounding.checks.protocol import Assessment
+from grounding.wrapping.edits import Edit, Fault, annotations, edited, removals, span_of
 from grounding.wrapping.structures import DROP, Leaf, Path, as_json, rebuilt, value_at
 
 NameFields = Callable[[Any, Sequence[Leaf]], Mapping[Path, Sequence[Requirement]]]
@@ -27,10 +28,12 @@ class Answer:
     data: Any = None
     leaves: Sequence[Leaf] = ()
     """The strings of `data`, which is the content or what its JSON text holds. Empty for prose."""
+    assessments: Sequence[Assessment] = ()
 
     @property
-    def suspects(self) -> list[Mention]:
-        return [mention for mention in self.mentions if mention.suspect]
+    def suspects(self) -> list[Fault]:
+        findings = (finding for assessment in self.assessments for finding in assessment.findings)
+        return [*(mention for mention in self.mentions if mention.suspect), *findings]
 
     def annotated(self) -> Any:
         """The content with each suspect marked. Raises `ValueError` if its type cannot hold that."""
@@ -40,7 +43,7 @@ class Answer:
         """Raises `ValueError` if no valid answer is left."""
         return self._edited(removals)
 
-    def _edited(self, edits: Callable[[str, Sequence[Mention]], list[Edit]]) -> Any:
+    def _edited(self, edits: Callable[[str, Sequence[Fault]], list[Edit]]) -> Any:
         if not self.leaves:
             return edited(self.text, edits(self.text, self.suspects)).strip()
         changes: dict[Path, Any] = {}
@@ -55,16 +58,15 @@ class Answer:
         data = rebuilt(self.data, changes)
         return as_json(data)[0] if isinstance(self.content, str) else data
 
-    def _suspects_by_leaf(self) -> dict[Leaf, list[Mention]]:
+    def _suspects_by_leaf(self) -> dict[Leaf, list[Fault]]:
         """With offsets into each leaf's own value."""
         starts = [leaf.start for leaf in self.leaves]
-        found: dict[Leaf, list[Mention]] = {}
-        for mention in self.suspects:
-            leaf = self.leaves[max(0, bisect_right(starts, mention.start) - 1)]
-            start, end = (
-                len(json.loads(f'"{self.text[leaf.start : at]}"')) for at in (mention.start, mention.end)
-            )
-            found.setdefault(leaf, []).append(mention.model_copy(update={"start": start, "end": end}))
+        found: dict[Leaf, list[Fault]] = {}
+        for fault in self.suspects:
+            span = span_of(fault)
+            leaf = self.leaves[max(0, bisect_right(starts, span[1] - 1) - 1)]
+            start, end = (len(json.loads(f'"{self.text[leaf.start : min(at, leaf.end)]}"')) for at in span)
+            found.setdefault(leaf, []).append(fault.model_copy(update={"start": start, "end": end}))
         return found
 
     def _entry_around(self, leaf: Leaf) -> Path:

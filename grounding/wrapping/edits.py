@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from grounding.audit import Mention
+from grounding.checks.protocol import Finding
 from grounding.passages import Passage, is_fence, passages
 
+Fault = Mention | Finding
 # Left in, such a sentence would seem to describe the item before.
 _REFERS_BACK = re.compile(r"\W*(?:It|Its|They|Their|This|That|These|Both)\b")
 _NUMBER = re.compile(r"[\s#*]*(\d{1,3})[.)]\s")
@@ -31,9 +33,16 @@ def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = N
     return "".join(parts) + text[start:end]
 
 
-def annotations(text: str, mentions: Iterable[Mention]) -> list[Edit]:
-    ends = {_end_of_name(text, mention.end): mention for mention in mentions}
-    return [Edit(end, end, f" [{_label(mention)}]") for end, mention in ends.items()]
+def span_of(fault: Fault) -> tuple[int, int]:
+    """Raises `ValueError` for a finding about the whole text, which no edit can settle."""
+    if fault.start is None or fault.end is None:
+        raise ValueError("the finding has no place")
+    return fault.start, fault.end
+
+
+def annotations(text: str, faults: Iterable[Fault]) -> list[Edit]:
+    marks = dict.fromkeys((_end_of_name(text, span_of(fault)[1]), _label(fault)) for fault in faults)
+    return [Edit(end, end, f" [{label}]") for end, label in marks]
 
 
 def _end_of_name(text: str, end: int) -> int:
@@ -41,20 +50,22 @@ def _end_of_name(text: str, end: int) -> int:
     return rest.end() if rest else end
 
 
-def _label(mention: Mention) -> str:
+def _label(mention: Fault) -> str:
+    if isinstance(mention, Finding):
+        return mention.label or mention.kind.replace("_", " ")
     options = " or ".join(mention.suggestions)
     if mention.status == "excluded":
         return mention.reason + (f"; use {options}" if options else "")
     return "not in the inventory" + (f", which has {options}" if options else "")
 
 
-def removals(text: str, mentions: Iterable[Mention]) -> list[Edit]:
+def removals(text: str, faults: Iterable[Fault]) -> list[Edit]:
     """Remove each name's sentence, list entry, table row or section, and close the gaps in numbered lists."""
     parts = passages(text)
     starts = [part.start for part in parts]
     gone: set[int] = set()
-    for mention in mentions:
-        for at in range(bisect_right(starts, mention.start) - 1, bisect_right(starts, mention.end - 1)):
+    for start, end in map(span_of, faults):
+        for at in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
             if at not in gone:
                 gone.update(_reach(text, parts, at))
     edits = list(_renumbered(text, parts, gone))

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from grounding._inventory import ClosedInventoryError, InputError, Where
 from grounding.results import Result
+from grounding.wrapping.tool_calls import offered_names
 
 Policy = Literal["reject", "remove", "annotate", "raise", "observe", "retry"]
 POLICIES: tuple[Policy, ...] = get_args(Policy)
@@ -15,7 +16,7 @@ class AnswerRejected(ClosedInventoryError):
     """Raised under the policy `raise`."""
 
     def __init__(self, result: Result) -> None:
-        super().__init__(" ".join(finding.message for finding in result.findings))
+        super().__init__(" ".join(finding.message for finding in result.findings) or result.text)
         self.result = result
 
 
@@ -42,6 +43,19 @@ class Terms:
         object.__setattr__(self, "arguments", arguments)
         object.__setattr__(self, "name_fields", _several(self.name_fields))
         object.__setattr__(self, "tools", None if self.tools is None else _several(self.tools))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """For the trace, which holds `where` by itself."""
+        tools = None if self.tools is None else offered_names(self.tools)
+        assert isinstance(self.arguments, Mapping)
+        arguments = {path: str(where or "") for path, where in self.arguments.items()}
+        return {
+            "policy": self.policy,
+            "name_fields": list(self.name_fields),
+            "tools": tools,
+            "arguments": arguments,
+        }
 
 
 def _several(given: Iterable[Any]) -> tuple[Any, ...]:

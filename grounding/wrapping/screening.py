@@ -2,20 +2,25 @@
 
 import contextlib
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from grounding._inventory import MAX_QUESTION_LENGTH, Ranking, Requirement, parse_requirements
+from grounding._inventory import MAX_QUESTION_LENGTH, Item, Ranking, Requirement, parse_requirements
 from grounding.audit import Mention
+from grounding.checks.protocol import Subject
+from grounding.checks.running import assess, attempt_fields
+from grounding.closing import Closer
 from grounding.drafts import findings_on
+from grounding.feedback import Coach
 from grounding.models.protocol import Message, Reply, Request
 from grounding.outcomes import abstained, failed, result_of
 from grounding.pipeline import Pipeline
 from grounding.rendering import record_reason
-from grounding.repair import repair
+from grounding.repair import Try
 from grounding.results import Pick, Result
 from grounding.trace import NONE_APPLIED, Attempt, Finding, Mechanisms, Trace
+from grounding.voting import settle
 from grounding.wrapping.answers import Answer, read_answer
 from grounding.wrapping.briefings import Briefing, briefing_for
 from grounding.wrapping.envelopes import Envelope, envelope_of, text_of
@@ -45,12 +50,13 @@ class Checked:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(dict.fromkeys([*self.call_findings, *findings_on(self.answer.mentions)]))
+        graded = (finding for assessment in self.answer.assessments for finding in assessment.findings)
+        return tuple(dict.fromkeys([*self.call_findings, *findings_on(self.answer.mentions), *graded]))
 
 
 @dataclass
 class Screening:
-    pipeline: Pipeline
+    closer: Closer
     question: str
     """May be empty. Names that only echo it pass."""
     terms: Terms = field(default_factory=Terms)
@@ -60,13 +66,25 @@ class Screening:
 
     def __post_init__(self) -> None:
         self.where = self._requirements(self.terms.where)
-        self._trace = Trace(
-            question=self.question.encode(errors="replace").decode(),
-            where=tuple(map(str, self.where)),
-            inventory=self.pipeline.auditor.inventory.digest,
-            model=self.agent,
-            settings=self.pipeline.settings,
+        trace = self.pipeline.new_trace(self.question, self.where, self.agent)
+        self._trace = trace.model_copy(update={"policy": {**trace.policy, "wrapper": self.terms.options}})
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.closer.pipeline
+
+    @property
+    def needs_whole_answer(self) -> bool:
+        """Whether some verdict must wait for the end of the answer, so that none of it may be streamed."""
+        settings = self.pipeline.settings
+        return bool(
+            self.pipeline.checks or settings.vote or (self.closer.panel and settings.max_risk is not None)
         )
+
+    @property
+    def gives_feedback(self) -> bool:
+        settings = self.pipeline.settings
+        return settings.flagged == "regenerate" if settings.vote else self.terms.policy == "retry"
 
     @cached_property
     def briefing(self) -> Briefing:
@@ -84,28 +102,48 @@ class Screening:
 
     def without_asking(self) -> Result | None:
         """The abstention, if there is no item to offer."""
-        return None if self.briefing.vocabulary else abstained(self._trace, self.pipeline.why_none_eligible())
+        if self.briefing.vocabulary:
+            return None
+        return self.finish(abstained(self._trace, self.pipeline.why_none_eligible()))
 
-    def steps(self) -> Generator[Turn, Any, Result]:
+    def steps(self, *, once: bool = False) -> Generator[Turn, Any, Result]:
         """For `drive` or `drive_async`. Whatever the agent raises passes through."""
 
-        def attempt(
-            _: Sequence[Attempt], feedback: tuple[Message, ...]
-        ) -> Generator[Turn, Any, tuple[Attempt, Checked]]:
-            checked = self.check((yield Turn(feedback[-1].content if feedback else "")))
-            return self._attempt(checked, feedback), checked
+        def attempt(this: Try) -> Generator[Turn, Any, tuple[Attempt, Checked]]:
+            checked = self.check((yield Turn(this.feedback[-1].content if this.feedback else "")))
+            return self._attempt(checked, this.feedback), checked
 
-        most = self.pipeline.settings.max_attempts if self.terms.policy == "retry" else 1
-        attempts, checked = yield from repair(attempt, most)
-        return self._decided(self._trace.model_copy(update={"attempts": tuple(attempts)}), checked)
+        def alternatives() -> list[str]:
+            return [hit.item.name for hit in self._shortlist[0].hits] if self.question.strip() else []
 
-    def check(self, returned: Any) -> Checked:
+        settings = self.pipeline.settings
+        if once or self.terms.policy == "observe":
+            settings = settings.model_copy(update={"vote": None, "max_attempts": 1})
+        elif not self.gives_feedback:
+            settings = settings.model_copy(update={"max_attempts": 1})
+        coach = Coach(self._trace.question, alternatives, self.pipeline.critic)
+        run = yield from settle(
+            attempt, settings, coach, lambda read: next((i.id for i in self._picked(read)), None)
+        )
+        return self.finish(self._decided(run.recorded_in(self._trace), run.read))
+
+    def finish(self, result: Result) -> Result:
+        """The last step for any result that did not come from `steps`."""
+        result = self.closer.close(result, withhold=self.terms.policy != "observe")
+        if self.terms.policy == "raise" and result.status == "rejected":
+            raise AnswerRejected(result)
+        return result
+
+    def check(self, returned: Any, *, names_only: bool = False) -> Checked:
         envelope = envelope_of(returned)
         if envelope.is_message:
             content = text_of((children(value_at(returned, envelope.path[:-1])) or {}).get("content"))
         else:
             content = value_at(returned, envelope.path)
         answer = read_answer(content, self.pipeline.auditor, self.question, self.where, self._name_fields)
+        if not names_only:
+            subject = Subject(answer.text, self.pipeline.auditor.inventory, answer.mentions, self.question)
+            answer = replace(answer, assessments=assess(self.pipeline.checks, subject))
         if not envelope.tool_calls:
             return Checked(returned, envelope, answer)
         auditor, terms = self.pipeline.auditor, self.terms
@@ -127,17 +165,10 @@ class Screening:
         self, trace: Trace, checked: Checked, *, marked_from: Checked | None = None, **fields: Any
     ) -> Result:
         """The result for an answer that reaches the caller. A name that only a mark suggests is no pick."""
-        inventory, answer = self.pipeline.auditor.inventory, checked.answer
-        names = (
-            mention.item
-            for mention in (*(marked_from or checked).answer.mentions, *checked.call_names)
-            if mention.status == "listed" and mention.stance == "recommended"
-        )
-        items = (inventory.resolve(name) for name in dict.fromkeys(names) if name)
+        answer = checked.answer
         picks = tuple(
             Pick(name=item.name, id=item.id, reason=record_reason(item), reason_by="record", record=item)
-            for item in items
-            if item
+            for item in self._picked(marked_from or checked)
         )
         verdict: dict[str, Any] = {"status": "abstained", "why": "model"}
         if fields.get("action") == "observed":
@@ -146,7 +177,19 @@ class Screening:
             verdict = {"status": "grounded", "items": picks}
         marked = tuple(mention for mention in answer.mentions if mention.status != "listed")
         shown = {"text": answer.text, "output": checked.returned, "mentions": marked}
+        if verdict["status"] != "rejected":
+            trace = trace.model_copy(update={"stopped": None})
         return result_of(trace, **(verdict | shown | fields))
+
+    def _picked(self, checked: Checked) -> list[Item]:
+        names = (
+            mention.item
+            for mention in (*checked.answer.mentions, *checked.call_names)
+            if mention.item and mention.status == "listed" and mention.stance == "recommended"
+        )
+        return [
+            item for name in dict.fromkeys(names) if (item := self.pipeline.auditor.inventory.resolve(name))
+        ]
 
     def _decided(self, trace: Trace, checked: Checked) -> Result:
         policy = self.terms.policy
@@ -154,12 +197,12 @@ class Screening:
             return self.passed(trace, checked)
         if policy == "observe":
             return self.passed(trace, checked, action="observed")
-        if policy == "raise":
-            raise AnswerRejected(failed(trace))
+        if trace.stopped == "all_flagged":
+            return failed(trace)
         # A tool call cannot be marked, and the other calls of its turn may depend on it.
         with contextlib.suppress(ValueError):
             if policy == "annotate" and not checked.call_findings:
-                marked = self._with(checked, checked.answer.annotated())
+                marked = self._with(checked, checked.answer.annotated(), names_only=True)
                 return self.passed(trace, marked, marked_from=checked, action="annotated")
             if policy == "remove" and not checked.call_findings:
                 for _ in range(_REMOVAL_ROUNDS):
@@ -167,18 +210,19 @@ class Screening:
                     if not checked.findings:
                         result = self.passed(trace, checked, action="removed")
                         return result if result.status == "grounded" else failed(trace)
-        return failed(trace) if trace.attempts[-1].findings else self.passed(trace, checked)
+        return failed(trace) if trace.stopped else self.passed(trace, checked)
 
-    def _with(self, checked: Checked, content: Any) -> Checked:
-        return self.check(rebuilt(checked.returned, {checked.envelope.path: content}))
+    def _with(self, checked: Checked, content: Any, *, names_only: bool = False) -> Checked:
+        return self.check(rebuilt(checked.returned, {checked.envelope.path: content}), names_only=names_only)
 
     def _attempt(self, checked: Checked, feedback: tuple[Message, ...]) -> Attempt:
+        text = checked.answer.text.encode(errors="replace").decode()
         return Attempt(
             request=Request(messages=(Message(role="user", content=self._trace.question), *feedback)),
-            reply=Reply(text=checked.answer.text.encode(errors="replace").decode()),
+            reply=Reply(text=text),
             mechanisms=self.mechanisms,
             picks=tuple(checked.call_names),
-            findings=checked.findings,
+            **attempt_fields(text, checked.answer.assessments, checked.findings),
         )
 
     def _name_fields(self, data: Any, leaves: Sequence[Leaf]) -> dict[Path, Sequence[Requirement]]:
