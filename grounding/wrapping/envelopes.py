@@ -31,7 +31,9 @@ def user_turns(messages: Sequence[Any]) -> list[str]:
     for message in messages:
         fields = children(message) or {}
         role = fields.get("role") or fields.get("type") or fields.get(0)
-        if role in ("user", "human"):
+        if isinstance(message, str):
+            turns.append(message)
+        elif role in ("user", "human"):
             turns.append(text_of(fields.get("content", fields.get(1))))
     return turns
 
@@ -53,29 +55,79 @@ def envelope_of(returned: Any) -> Envelope:
             f"The agent returned {type(returned).__name__}. Return text, a dict, a list, a dataclass or a "
             "pydantic model. To check a stream, use the proxy (`grounding serve`)."
         )
-    if type(returned).__name__ == "AgentRunResult":  # Pydantic AI
-        return Envelope(("output",))
-    path: Path = ()
+    kind = type(returned).__name__
+    if kind == "AgentRunResult":
+        return _of_pydantic_ai(fields["output"])
+    if kind == "GraphOutput":  # LangGraph
+        return _under(("value",), envelope_of(fields["value"]))
+    if fields.get("object") == "response" and isinstance(fields.get("output"), list):
+        return _of_response(fields["output"])
     if fields.get("object") == "chat.completion":
         if len(fields.get("choices") or ()) != 1:
             raise InputError("The agent returned a completion with several choices, or none. Return one.")
         path = ("choices", 0, "message")
-    elif (
-        isinstance(history := fields.get("messages"), list) and history and _is_reply(history[-1])
-    ):  # LangChain
-        if "structured_response" in fields:
+        message = value_at(returned, path)
+        return _under(path, _of_message(message)) if _is_reply(message) else Envelope()
+    if _is_reply(fields.get("raw")) and "parsed" in fields:  # LangChain's `include_raw`
+        parsed = fields["parsed"] is not None
+        return Envelope(("parsed",)) if parsed else _under(("raw",), _of_message(fields["raw"]))
+    history = fields.get("messages")
+    # A LangChain agent ends with a tool's message when that tool gives the structured or the direct answer.
+    if isinstance(history, list) and history and _is_reply(history[-1], "tool"):
+        if fields.get("structured_response") is not None:
             return Envelope(("structured_response",))
-        path = ("messages", len(history) - 1)
-    message = value_at(returned, path)
-    if not _is_reply(message):
-        return Envelope()
+        return _under(("messages", len(history) - 1), _of_message(history[-1]))
+    return _of_message(returned) if _is_reply(returned) else Envelope()
+
+
+def _of_message(message: Any) -> Envelope:
     fields = children(message) or {}
     calls = [call for key in ("tool_calls", "invalid_tool_calls") for call in fields.get(key) or ()]
     calls += [fields["function_call"]] if fields.get("function_call") else []
-    return Envelope((*path, "content"), calls, is_message=True)
+    if fields.get("parsed") is not None:
+        return Envelope(("parsed",), calls)
+    return Envelope(("content",), calls, is_message=True)
 
 
-def _is_reply(message: Any) -> bool:
+def _of_response(output: Sequence[Any]) -> Envelope:
+    """OpenAI's Responses API. Calls of built-in tools have already run, and are not the caller's to make."""
+    entries = [children(entry) or {} for entry in output]
+    calls = [entry for entry in entries if entry.get("type") in ("function_call", "custom_tool_call")]
+    texts = [
+        ("output", at, "content", number, key)
+        for at, entry in enumerate(entries)
+        if entry.get("type") == "message"
+        for number, part in enumerate(entry.get("content") or ())
+        if (key := _first_filled(part, "parsed", "text", "refusal"))
+    ]
+    if len(texts) > 1:
+        raise InputError("The agent returned a response with several texts. Return its `output_text`.")
+    return Envelope(texts[0], calls) if texts else _without_text(calls)
+
+
+def _of_pydantic_ai(output: Any) -> Envelope:
+    if type(output).__name__ == "DeferredToolRequests":
+        waiting = (*output.calls, *output.approvals)
+        return _without_text([{"name": call.tool_name, "args": call.args} for call in waiting])
+    return _without_text() if output is None else Envelope(("output",))
+
+
+def _without_text(calls: Sequence[Any] = ()) -> Envelope:
+    """Read as a message whose content is missing."""
+    return Envelope(("content",), calls, is_message=True)
+
+
+def _under(path: Path, envelope: Envelope) -> Envelope:
+    return envelope._replace(path=(*path, *envelope.path))
+
+
+def _first_filled(value: Any, *keys: str) -> str | None:
+    fields = children(value) or {}
+    return next((key for key in keys if fields.get(key) not in (None, "")), None)
+
+
+def _is_reply(message: Any, *other_roles: str) -> bool:
     fields = children(message) or {}
     role = fields.get("role") or fields.get("type")
-    return role in ("assistant", "ai") and ("content" in fields or "tool_calls" in fields)
+    is_agents = role in ("assistant", "ai", "AIMessageChunk", *other_roles)
+    return is_agents and ("content" in fields or "tool_calls" in fields)
