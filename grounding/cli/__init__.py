@@ -17,6 +17,7 @@ COMMANDS = {
     "review": ("grounding.cli.review", "Apply the decisions in an audit's review sheet to the inventory."),
     "score": ("grounding.cli.score", "Score the name detector on labelled answers."),
     "calibrate": ("grounding.cli.calibrate", "Fit a profile to labelled questions."),
+    "classifier": ("grounding.cli.classifier", "Train and evaluate the answer classifier."),
     "ablate": ("ablations.command", "Measure what each mechanism does for a model."),
     "runs": ("ablations.runs_command", "Score again, import and compare the runs of `ablate`."),
     "inventory": ("grounding.cli.inventory", "Import, list, search, edit and check an inventory."),

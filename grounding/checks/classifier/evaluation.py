@@ -1,7 +1,7 @@
 """How well a classifier ranks answers and how honest its chances are, beside length alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,6 @@ class Figures(BaseModel, frozen=True):
     far: float
     """The share of answers that are far from the training data."""
     bins: tuple[Bin, ...]
-    warnings: tuple[str, ...]
 
 
 class Evaluation(BaseModel, frozen=True):
@@ -52,6 +51,7 @@ class Evaluation(BaseModel, frozen=True):
     """Empty if no answer has a domain."""
     sound: tuple[float, ...]
     """Each answer's score, in the order given."""
+    warnings: tuple[str, ...]
 
 
 def evaluate(classifier: Classifier, examples: Iterable[Example]) -> Evaluation:
@@ -70,12 +70,12 @@ def cross_validate(
     """Score each fold with a classifier that was trained, and calibrated, on the other four."""
     examples = list(examples)
     descriptions, folds = described(examples), folds_of(examples, seed)
-    predictions = {}
+    predictions: dict[int, Prediction] = {}
     for fold in progress(range(FOLDS)):
-        rest = np.flatnonzero(folds != fold)
+        rest = np.flatnonzero(folds != fold).tolist()
         classifier = fitted([examples[row] for row in rest], [descriptions[row] for row in rest], seed)
         predictions |= {
-            int(row): _predict(classifier, examples[row]) for row in np.flatnonzero(folds == fold)
+            row: _predict(classifier, examples[row]) for row in np.flatnonzero(folds == fold).tolist()
         }
     return _evaluation(examples, [predictions[row] for row in range(len(examples))], [])
 
@@ -93,45 +93,47 @@ def _evaluation(
     by_domain = defaultdict(list)
     for example, prediction in scored:
         by_domain[example.domain].append((example, prediction))
+    figures = {name: _figures(name, own) for name, own in by_domain.items()}
+    for name, own in by_domain.items():
+        warnings += [
+            f"{name}: {doubt}" if name else doubt for doubt in _doubts(figures[name], [p for _, p in own])
+        ]
     return Evaluation(
-        pooled=_figures(None, scored, warnings),
-        domains=[_figures(name, own, []) for name, own in by_domain.items()] if any(by_domain) else [],
+        pooled=_figures(None, scored),
+        domains=list(figures.values()) if any(figures) else [],
         sound=[prediction.sound for prediction in predictions],
+        warnings=warnings,
     )
 
 
-def _figures(
-    domain: str | None, scored: Sequence[tuple[Example, Prediction]], warnings: list[str]
-) -> Figures:
+def _figures(domain: str | None, scored: Sequence[tuple[Example, Prediction]]) -> Figures:
     labels = np.array([example.hallucinated for example, _ in scored], dtype=bool)
     sound = np.array([prediction.sound for _, prediction in scored])
-    ranking = auroc(labels, -sound)
-    by_length = auroc(labels, np.array([len(example.answer) for example, _ in scored], dtype=float))
     flagged, bins = sound < 0.5, reliability(labels, sound)
-    far = sum(bool(prediction.unusual) for _, prediction in scored) / len(scored)
-    if len(scored) >= _ENOUGH_TO_JUDGE and has_collapsed(sound):
-        warnings.append(f"The scores collapsed: {COLLAPSED}.")
-    elif ranking is not None and by_length is not None and ranking <= max(by_length, 1 - by_length):
-        warnings.append("It ranks answers no better than their length does.")
-    if far > _TOLERABLE_FAR:
-        ways = Counter(way for _, prediction in scored for way in prediction.unusual).most_common(2)
-        warnings.append(f"{far:.0%} of answers are far from the training data ({', '.join(dict(ways))}).")
-    if domain and any(prediction.domain is None for _, prediction in scored):
-        warnings.append(
-            "Training had too few answers of this domain, or none, so the global calibration stood in."
-        )
     return Figures(
         domain=domain,
         answers=len(scored),
         hallucinated=labels.sum(),
-        auroc=ranking,
-        length_auroc=by_length,
+        auroc=auroc(labels, -sound),
+        length_auroc=auroc(labels, np.array([len(example.answer) for example, _ in scored], dtype=float)),
         f1=2 * (flagged & labels).sum() / (flagged.sum() + labels.sum()) if labels.any() else None,
         ece=sum(each.answers * abs(each.predicted - each.observed) for each in bins) / len(scored),
-        far=far,
+        far=sum(bool(prediction.unusual) for _, prediction in scored) / len(scored),
         bins=bins,
-        warnings=warnings,
     )
+
+
+def _doubts(figures: Figures, predictions: Sequence[Prediction]) -> Iterator[str]:
+    ranking, by_length = figures.auroc, figures.length_auroc
+    if figures.answers >= _ENOUGH_TO_JUDGE and has_collapsed(np.array([p.sound for p in predictions])):
+        yield f"The scores collapsed: {COLLAPSED}."
+    elif ranking is not None and by_length is not None and ranking <= max(by_length, 1 - by_length):
+        yield "The classifier ranks answers no better than their length does."
+    if figures.far > _TOLERABLE_FAR:
+        ways = Counter(way for prediction in predictions for way in prediction.unusual).most_common(2)
+        yield f"{figures.far:.0%} of answers are far from the training data ({', '.join(dict(ways))})."
+    if figures.domain and any(prediction.domain is None for prediction in predictions):
+        yield "Training had too few answers of this domain, or none, so the global calibration stood in."
 
 
 def auroc(labels: NDArray[np.bool_], suspicion: Floats) -> float | None:

@@ -96,8 +96,7 @@ class Vocabulary:
     @classmethod
     def fit(cls, descriptions: Sequence[Description]) -> "Vocabulary":
         counts = Counter(term for d in descriptions for term in d.answer_terms + d.question_terms)
-        repeated = sorted(term for term, count in counts.items() if count > 1)
-        terms = sorted(repeated, key=counts.__getitem__, reverse=True)[:MAX_TERMS]
+        terms = [term for term, _ in counts.most_common(MAX_TERMS)]
         return cls(terms, [math.log((1 + len(descriptions)) / (1 + counts[term])) + 1 for term in terms])
 
     def vector(self, description: Description) -> tuple[NDArray[np.intp], Floats]:

@@ -48,6 +48,11 @@ class Classifier:
         """Those that have a calibration of their own."""
         return tuple(self._stored.scorers)
 
+    @property
+    def collapsed(self) -> tuple[str | None, ...]:
+        """The domains in which training found nothing to tell answers apart by. None is the global calibration."""
+        return tuple(name for name, (scorer, _) in self._scorers.items() if scorer.collapsed)
+
     @cached_property
     def digest(self) -> str:
         return storage.checksum(self._stored.model_dump())

@@ -4,6 +4,7 @@ import importlib.util
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,7 +90,7 @@ def fitted(examples: Sequence[Example], descriptions: Sequence[Description], see
     everyone = np.ones(len(examples), dtype=bool)
 
     def fit_on(rows: NDArray[np.bool_]) -> svm.Fit:
-        chosen = [descriptions[row] for row in np.flatnonzero(rows)]
+        chosen = list(compress(descriptions, rows))
         return svm.fit(chosen, labels[rows], {name: own[rows] for name, own in members.items()})
 
     final, folds = fit_on(everyone), folds_of(examples, seed)
@@ -97,7 +98,7 @@ def fitted(examples: Sequence[Example], descriptions: Sequence[Description], see
     unknown = np.zeros(len(examples))
     for fold in range(FOLDS):
         partial = fit_on(folds != fold)
-        held = [descriptions[row] for row in np.flatnonzero(folds == fold)]
+        held = list(compress(descriptions, folds == fold))
         for domain, values in partial.margins(held).items():
             margins[domain][folds == fold] = values
         unknown[folds == fold] = [partial.vocabulary.unknown_share(each) for each in held]
@@ -107,7 +108,7 @@ def fitted(examples: Sequence[Example], descriptions: Sequence[Description], see
         of_terms, of_features, (bias,) = np.split(final.weights[domain].round(6), [-len(FEATURES) - 1, -1])
         platt = svm.platt(margins[domain][rows], labels[rows])
         least, most = _usual(features[rows])
-        own = [examples[row] for row in np.flatnonzero(rows)]
+        own = list(compress(examples, rows))
         return Scorer(
             term_weights=of_terms.tolist(),
             feature_weights=of_features.tolist(),
