@@ -11,7 +11,7 @@ from grounding.rendering import shorten
 Severity = Literal["low", "medium", "high"]
 
 # At the default threshold, one high flag fails an answer, and so do two medium ones.
-_PENALTIES: dict[Severity, float] = {"low": 0.05, "medium": 0.2, "high": 0.5}
+PENALTIES: dict[Severity, float] = {"low": 0.05, "medium": 0.2, "high": 0.5}
 # A long answer collects low flags by chance, so only the worst few of a kind count.
 _COUNTED_OF_A_KIND = 3
 _QUOTED_CHARACTERS = 80
@@ -61,15 +61,11 @@ def quoted(words: str, limit: int = _QUOTED_CHARACTERS) -> str:
     return "".join(c if c.isprintable() else "\ufffd" for c in line)
 
 
-def worst_first(flags: Iterable[Flag]) -> list[Flag]:
-    return sorted(flags, key=lambda flag: -_PENALTIES[flag.severity])
-
-
 def reliability(flags: Iterable[Flag]) -> float:
     score = 1.0
     seen: Counter[str] = Counter()
-    for flag in worst_first(flags):
+    for flag in sorted(flags, key=lambda flag: -PENALTIES[flag.severity]):
         seen[flag.kind] += 1
         if seen[flag.kind] <= _COUNTED_OF_A_KIND:
-            score *= 1 - _PENALTIES[flag.severity]
+            score *= 1 - PENALTIES[flag.severity]
     return round(score, 4)
