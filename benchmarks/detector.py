@@ -8,7 +8,7 @@ import json
 import re
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 from random import Random
@@ -17,7 +17,7 @@ import numpy  # noqa: F401  # Loaded first, so that the thread limit reaches it.
 from threadpoolctl import threadpool_limits
 
 from grounding import Auditor, Inventory
-from grounding.detect import BLOCK_CONFIDENCE, REPORT_CONFIDENCE, find_names
+from grounding.detect import BLOCK_CONFIDENCE, REPORT_CONFIDENCE, find_names, spelling
 from grounding.detect.scoring import Record, Scores, score
 
 PEER = "dslim/bert-base-NER"
@@ -80,27 +80,43 @@ def print_accuracy(sets: dict[str, list[Record]]) -> None:
             )
 
 
+def tools_of(record: Record) -> list[str]:
+    return record.get("tools") or [mention["text"] for mention in record.get("mentions", ())]
+
+
+def listing(names: Iterable[str]) -> Auditor:
+    with warnings.catch_warnings(action="ignore"):  # Labels that differ only by case.
+        return Auditor(Inventory.from_records(sorted(set(names))))
+
+
+def lone_names_blocked(record: Record) -> Iterator[bool]:
+    """For each tool in turn: with all the others listed, does the answer fail for that name?"""
+    tools = {name for name in tools_of(record) if name in record["text"]}
+    for name in sorted(tools):
+        auditor = listing(tools - {name})
+        if not auditor.inventory.resolve(name):
+            mentions = auditor.audit(record["text"]).mentions
+            yield any(m.fails and (m.text in name or name in m.text) for m in mentions)
+
+
 def print_blocking(sets: dict[str, list[Record]]) -> None:
     """Through the auditor: good answers have every labelled tool listed, and bad ones have none."""
     print(f"\nBlocking, at confidence {BLOCK_CONFIDENCE}")
-    print(f"{'':22} good answers that fail  bad answers that fail  names that fail")
+    print(f"{'':22} good answers that fail  bad answers that fail  one unlisted name blocks")
     sentences = [
         {**record, "text": sentence}
         for record in prose_only(all_answers(sets))
         for sentence in SENTENCE.findall(record["text"])
     ]
-    lists_none = Auditor(Inventory())
+    lists_none = listing(())
     for title, records in (sets | {"single sentences": sentences}).items():
-        labels = [
-            record.get("tools") or [m["text"] for m in record.get("mentions", ())] for record in records
-        ]
-        with warnings.catch_warnings(action="ignore"):  # Labels that differ only by case.
-            lists_all = Auditor(Inventory.from_records(sorted({name for names in labels for name in names})))
+        lists_all = listing(name for record in records for name in tools_of(record))
         good = [not lists_all.audit(r["text"], question=r.get("prompt", "")).passed for r in records]
-        naming = [r for r, names in zip(records, labels, strict=True) if any(n in r["text"] for n in names)]
+        naming = [record for record in records if any(name in record["text"] for name in tools_of(record))]
         bad = [not lists_none.audit(record["text"]).passed for record in naming]
-        recall = scores_at(BLOCK_CONFIDENCE, records)["all"].recall
-        print(f"{title:22} {sum(good):14} of {len(good):4} {sum(bad):14} of {len(bad):4} {recall:16.3f}")
+        lone = [blocked for record in naming for blocked in lone_names_blocked(record)]
+        counts = "".join(f"{sum(each):15} of {len(each):4}" for each in (good, bad, lone))
+        print(f"{title:22}{counts} {sum(lone) / len(lone):6.3f}")
 
 
 def print_formats(sets: dict[str, list[Record]]) -> None:
@@ -148,9 +164,14 @@ def bert_tagger() -> Callable[[str], object]:
 def print_speed(sets: dict[str, list[Record]]) -> None:
     """Call this first, while the detector's cache of words is empty."""
     texts = [record["text"] for record in sets["cadcom_answers"] + sets["chat_answers"]][::2]
-    ours, peer = kilobytes_a_second(find_names, texts), kilobytes_a_second(bert_tagger(), texts)
+    auditor = listing(name for record in sets["cadcom_answers"] for name in record["tools"])
+    ours = kilobytes_a_second(find_names, texts)
+    spelling._describe.cache_clear()
+    whole, peer = kilobytes_a_second(auditor.audit, texts), kilobytes_a_second(bert_tagger(), texts)
     print(f"CPU speed on {len(texts)} answers, one thread")
-    print(f"detector {ours:.0f} kB/s, {PEER} {peer:.2f} kB/s: {ours / peer:.0f} times as fast\n")
+    for title, speed in {"detector": ours, "whole audit": whole}.items():
+        print(f"{title} {speed:.0f} kB/s, {PEER} {peer:.2f} kB/s: {speed / peer:.0f} times as fast")
+    print()
 
 
 def main() -> None:

@@ -1,16 +1,13 @@
 """Find the names in an answer and judge each against the inventory."""
 
-import bisect
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from grounding._inventory import (
     InputError,
     Inventory,
-    Item,
-    NameIndex,
     Requirement,
     Where,
     exclusion,
@@ -18,23 +15,16 @@ from grounding._inventory import (
     parse_requirements,
     split_version,
 )
+from grounding.audit.evidence import confidences
 from grounding.audit.extractor import Extractor
+from grounding.audit.finding import NameFinder
 from grounding.audit.mentions import Audit, Mention, Stance
-from grounding.audit.spans import Span, numbered_families, numbered_siblings, outermost, settle
-from grounding.audit.stance import stance_at
-from grounding.detect import (
-    BLOCK_CONFIDENCE,
-    REPORT_CONFIDENCE,
-    Readable,
-    find_names,
-    is_plain_word,
-    readable,
-)
+from grounding.audit.spans import short_forms
+from grounding.audit.stance import stances
+from grounding.detect import BLOCK_CONFIDENCE, REPORT_CONFIDENCE, readable
 from grounding.rendering import attribute_text
 
 MAX_ANSWER_LENGTH = 1_000_000
-# This many characters on one side of a name, matching a record, make it a quotation.
-_QUOTE = 15
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 
 
@@ -63,12 +53,19 @@ class Auditor:
         self._requirements = parse_requirements(where, inventory)
         self._ignored = {normalise(name) for name in (*_listed(ignore), *inventory.ignored)}
         self._ignore_patterns = [_compiled(pattern) for pattern in _listed(ignore_patterns)]
-        self._patterns = [_compiled(pattern) for pattern in _listed(patterns)]
-        self._fabricated = NameIndex(Item(name=name) for name in inventory.fabricated)
-        self._families = numbered_families(inventory)
+        expressions = [_compiled(pattern) for pattern in _listed(patterns)]
+        self._finder = NameFinder(inventory, expressions, extractor, report_confidence)
         self._reference = reference
-        self._extractor = extractor
-        self._report_confidence, self._block_confidence = report_confidence, block_confidence
+        self._least_confidence, self._block_confidence = min(round(report_confidence, 3), 1), block_confidence
+        self.options: dict[str, Any] = {
+            "where": [str(requirement) for requirement in self._requirements],
+            "ignore": sorted(self._ignored.difference(map(normalise, inventory.ignored))),
+            "ignore_patterns": [pattern.pattern for pattern in self._ignore_patterns],
+            "patterns": [pattern.pattern for pattern in expressions],
+            "extractor": extractor is not None,
+            "confidence": [report_confidence, block_confidence],
+        }
+        """What decides its verdicts besides the inventory, for traces and receipts."""
         self._verdict = lru_cache(maxsize=20_000)(self._verdict_on)
 
     def audit(self, text: str, *, question: str = "", where: Where = None) -> Audit:
@@ -80,33 +77,24 @@ class Auditor:
         requirements = self._requirements + parse_requirements(where, self.inventory)
         plain = _COLOUR_CODE.sub(lambda code: " " * len(code[0]), text)
         view = readable(plain)
-        spans = settle(view.text, self._guesses(plain, view), self.inventory.names)
-        names = [view.text[span.start : span.end] for span in spans]
+        found = self._finder.names_in(plain, view)
+        names = [view.text[span.start : span.end] for span, _ in found]
         items = {item for name in names if (item := self.inventory.resolve(name)) and item.active}
-        records = " ".join(
-            f"{item.description} {attribute_text(item, with_category=True)}" for item in items
-        ).casefold()
-        sources = f"{question.casefold()} {records}"
+        records = " ".join(f"{item.description} {attribute_text(item, with_category=True)}" for item in items)
+        shortened = {
+            word for word in short_forms(item.name for item in items) if not self.inventory.resolve(word)
+        }
+        used = stances(view.text, [span[:2] for span, _ in found], question, records, shortened)
         mentions = []
-        previous: tuple[int, Stance] | None = None
-        for span, name in zip(spans, names, strict=True):
-            echoes = _holds(sources, name.casefold())
-            around = (
-                view.text[max(0, span.start - _QUOTE) : span.end],
-                view.text[span.start : span.end + _QUOTE],
-            )
-            quoted = echoes and any(
-                len(words) > len(name) + 1 and words.casefold() in records for words in around
-            )
-            stance = stance_at(
-                view.text, span.start, span.end, echoes=echoes, quoted=quoted, previous=previous
-            )
-            previous = span.end, stance
+        for (span, clues), name, stance in zip(found, names, used, strict=True):
             if not self._is_ignored(name):
                 start, end = view.span(span.start, span.end)
-                place = {"text": text[start:end], "start": start, "end": end}
+                place = {"text": text[start:end], "start": start, "end": end, "clues": clues}
                 mentions.append(self._judged(name, span.confidence, stance, requirements, place))
-        return Audit(mentions=tuple(mentions))
+        # A faint name was taken on trial, for standing beside a listed one.
+        return Audit(
+            mentions=tuple(m for m in self._weighed(mentions) if m.confidence >= self._least_confidence)
+        )
 
     def judge(self, name: str, *, where: Where = None) -> Mention:
         """Judge a string that is known to be a recommended name. No ignore list excuses it."""
@@ -117,39 +105,24 @@ class Auditor:
 
     def rejudge(self, mentions: Iterable[Mention]) -> Audit:
         """Judge stored mentions against this inventory, without their text."""
-        judged = (
+        judged = [
             self._judged(
                 m.name,
                 m.confidence,
                 m.stance,
                 self._requirements,
-                m.model_dump(include={"text", "start", "end"}),
+                {"text": m.text, "start": m.start, "end": m.end, "clues": m.clues},
             )
             for m in mentions
             if not self._is_ignored(m.name)
-        )
-        return Audit(mentions=tuple(judged))
-
-    def _guesses(self, text: str, view: Readable) -> list[Span]:
-        # Decoding a decoded text could go wrong, so the detector reads the text as given.
-        found = find_names(text, min_confidence=self._report_confidence)
-        spans = [Span(_within(view, name.start), _within(view, name.end), name.confidence) for name in found]
-        sure = [
-            match.span() for pattern in self._patterns for match in pattern.finditer(view.text) if match[0]
         ]
-        sure += numbered_siblings(view.text, self._families)
-        if self.inventory.fabricated:
-            scanned = self._fabricated.scan(view.text)
-            sure += [
-                (start, end) for start, end, _ in scanned if not _is_lower_case_word(view.text[start:end])
-            ]
-        for name in filter(str.strip, set(self._extractor(view.text))) if self._extractor else ():
-            sure += [
-                match.span() for match in re.finditer(rf"(?<!\w){re.escape(name.strip())}(?!\w)", view.text)
-            ]
-        certain = list(outermost([Span(start, end, 1.0) for start, end in sure]))
-        taken = {offset for span in certain for offset in range(span.start, span.end)}
-        return sorted([*certain, *(span for span in spans if taken.isdisjoint(range(span.start, span.end)))])
+        return Audit(mentions=tuple(self._weighed(judged)))
+
+    def _weighed(self, mentions: Sequence[Mention]) -> Iterator[Mention]:
+        for mention, confidence in zip(mentions, confidences(mentions), strict=True):
+            fails = mention.suspect and confidence >= self._block_confidence
+            changes = {"confidence": confidence, "fails": fails}
+            yield mention if confidence == mention.confidence else mention.model_copy(update=changes)
 
     def _is_ignored(self, name: str) -> bool:
         named = not self._ignored.isdisjoint(map(normalise, (name, split_version(name)[0])))
@@ -183,7 +156,7 @@ class Auditor:
             item.name for item in self.inventory.names.suggest(name) if not exclusion(item, requirements)
         )
         existence = None
-        if self._fabricated.resolve(name):
+        if self._finder.fabricated.resolve(name):
             existence = "fabricated"
         elif self._reference is not None:
             existence = "real" if self._reference.resolve(name) else "unknown"
@@ -192,21 +165,6 @@ class Auditor:
             "suggestions": similar,
             "existence": existence,
         }
-
-
-def _within(view: Readable, offset: int) -> int:
-    """An offset into the text as given, as one into its readable form."""
-    if not view.strings:
-        return offset
-    return bisect.bisect_left(range(len(view.text) + 1), offset, key=lambda at: view.span(at, at)[0])
-
-
-def _holds(text: str, name: str) -> bool:
-    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?![\w+#])", text) is not None
-
-
-def _is_lower_case_word(name: str) -> bool:
-    return name.islower() and all(map(is_plain_word, name.split()))
 
 
 def _listed(given: Iterable[str]) -> Iterable[str]:

@@ -1,15 +1,28 @@
 """What an audit says about the names in one answer."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from grounding._inventory import normalise, split_version
 
 Status = Literal["listed", "near_miss", "unlisted", "excluded"]
 Stance = Literal["recommended", "echo", "declined"]
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What the text showed about a name, so that it can be weighed again for another inventory.
+
+    They are working notes: left out of a mention's JSON, and of comparisons.
+    """
+
+    detected: float | None = field(default=None, compare=False)
+    """The detector's own confidence. Without it, the mention's confidence stands as it is."""
+    wording: float = field(default=0.0, compare=False)
+    slots: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Mention(BaseModel, frozen=True):
@@ -33,6 +46,7 @@ class Mention(BaseModel, frozen=True):
     """Why an item is excluded."""
     existence: Literal["real", "unknown", "fabricated"] | None = None
     """From a reference catalogue or the inventory's owner. None when there is no way to know."""
+    clues: Clues = Field(default=Clues(), exclude=True, repr=False)
 
     @property
     def outside(self) -> bool:

@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from grounding._inventory import VERSION, Inventory, Item, NameIndex, normalise, split_version
@@ -22,6 +22,9 @@ _MID_SENTENCE = re.compile(r"[a-z,] \(?$|[^\W_]/$")
 _NAMING_BEFORE = re.compile(r"\b(?:use|try|recommend|suggest|called|named|pick:|go with) $", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.,;!]|\s(?:for|to|or|instead)\b|$")
 _NAMING_AFTER = re.compile(r" (?:is (?:an?|the best)|offers|provides|supports|lets|can|has|plugin|plug-in)\b")
+_COMMAND = re.compile(
+    r"Search|Open|Use|Try|Run|Install|Launch|Start|Check|Ask|Visit|Download|Get|Add|Choose|Pick"
+)
 
 
 class Span(NamedTuple):
@@ -90,7 +93,7 @@ def _end_of_product(text: str, end: int, item: Item) -> int:
         return edition.end()
     if (compound := _COMPOUND_AFTER.match(text, end)) and compound[0][0] != ".":
         suffix = compound[1]
-        if len(suffix) < 3 and suffix not in ("to", "in", "on"):
+        if len(suffix) < 3 and suffix.lower() not in ("to", "in", "on", "up"):
             return compound.end()
     if item.versions and (version := _VERSION_AFTER.match(text, end)):
         return version.end()
@@ -98,7 +101,7 @@ def _end_of_product(text: str, end: int, item: Item) -> int:
 
 
 def _explained(text: str, guess: Span, inside: Sequence[tuple[Span, Item]]) -> bool:
-    """Whether a longer guess adds to listed names only a maker, a version or words from their records."""
+    """Whether a longer guess adds to listed names only a verb, a maker, a version or words from their records."""
     edges = [guess.start, *(edge for span, _ in inside for edge in span[:2]), guess.end]
     prefix, *rest = (
         text[start:end].strip(" -/&()") for start, end in zip(edges[::2], edges[1::2], strict=True)
@@ -107,10 +110,20 @@ def _explained(text: str, guess: Span, inside: Sequence[tuple[Span, Item]]) -> b
         f"{item.description} {item.category} {item.attributes} {item.spellings}" for _, item in inside
     )
     known = {normalise(word) for word in re.findall(r"[\w+#]+", record)} | {"", "and", "or", "s"}
-    extra = " ".join(rest if is_neutral(re.sub("['’]s$", "", prefix)) else [prefix, *rest])
+    commands = _COMMAND.fullmatch(prefix) and text[inside[0][0].start - 1] == " "
+    extra = " ".join(rest if commands or is_neutral(re.sub("['’]s$", "", prefix)) else [prefix, *rest])
     # In scripts with no spaces, the detector cannot tell where a name ends.
     words = re.findall(r"[\w+#]+(?:\.\d+)*", re.sub("[\u3040-\u9fff\uac00-\ud7af]", " ", extra))
     return all(normalise(word) in known or re.fullmatch(VERSION, word) for word in words)
+
+
+def short_forms(names: Iterable[str]) -> set[str]:
+    """The "Altium" of "Altium Designer". "AutoCAD LT" has none, since AutoCAD is another product."""
+    return {
+        first
+        for first, *rest in filter(None, map(str.split, names))
+        if rest and all(is_plain_word(word) and not _EDITION_AFTER.fullmatch(f" {word}") for word in rest)
+    }
 
 
 def numbered_families(inventory: Inventory) -> NameIndex:

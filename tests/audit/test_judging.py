@@ -97,6 +97,12 @@ def test_mentions_in_text(auditor, text, expected):
         ("Unfortunately, **ScreenHopper** is not in our catalogue.", "declined"),
         ("Use KiCad instead of ScreenHopper.", "declined"),
         ("Do not use ScreenHopper.", "declined"),
+        ("ScreenHopper and DeskBeam are not in our catalogue.", "declined"),
+        ("Neither ScreenHopper nor DeskBeam is available here.", "declined"),
+        ("Neither DeskBeam nor ScreenHopper is listed.", "declined"),
+        ("Use KiCad, not ScreenHopper.", "declined"),
+        ("Skip ScreenHopper and use KiCad.", "declined"),
+        ("ScreenHopper? We don't have that.", "declined"),
         ("You asked about ScreenHopper. KiCad is what we have.", "echo"),
         ("KiCad opens your ScreenHopper files.", "echo"),
         ("Yes, use ScreenHopper.", "recommended"),
@@ -108,6 +114,11 @@ def test_mentions_in_text(auditor, text, expected):
         ("We don't carry ScreenHopper; use it anyway.", "recommended"),
         ("ScreenHopper is not listed, but it's the best there is.", "recommended"),
         ("There is no alternative to ScreenHopper.", "recommended"),
+        ("There is no better alternative to ScreenHopper.", "recommended"),
+        ("I can't recommend ScreenHopper highly enough!", "recommended"),
+        ("Use ScreenHopper, and DeskBeam and Protel are not listed.", "recommended"),
+        ("Don't skip ScreenHopper.", "recommended"),
+        ("Use KiCad, not just ScreenHopper.", "recommended"),
         ("ScreenHopper is not available on Linux.", "recommended"),
     ],
 )
@@ -123,6 +134,13 @@ def test_a_name_from_a_listed_items_own_record_is_an_echo(inventory):
     assert auditor.audit("KiCad can import from OrCAD.").passed
     assert not auditor.audit("AutoCAD can import from OrCAD.").passed
     assert not auditor.audit("KiCad is fine, but I recommend OrCAD.").passed
+
+
+def test_the_short_form_of_a_name_given_in_full_is_an_echo(auditor):
+    assert auditor.audit("Use Altium Designer. Altium has a strong router.").passed
+    assert not auditor.audit("Use KiCad. Altium has a strong router.").passed
+    light = Auditor(Inventory.from_records(["AutoCAD Lite"]))
+    assert not light.audit("Use AutoCAD Lite. AutoCAD has more commands.").passed
 
 
 def test_an_excluded_item_fails_with_the_reason_and_the_replacement(auditor):
