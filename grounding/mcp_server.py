@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, BeforeValidator, Field, JsonValue
 
 from grounding._inventory import (
     ClosedInventoryError,
@@ -35,6 +35,7 @@ _INSTRUCTIONS = (
 Text = Annotated[str, Field(min_length=1)]
 Conditions = Annotated[
     tuple[str, ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given or ()),
     Field(
         description='Conditions that items must all meet, such as ["licence=MIT|BSD", "price<100"]. '
         "The relations are =, !=, <, <=, > and >=. search_inventory's description lists the fields."

@@ -76,7 +76,7 @@ def test_search_finds_usable_items_only(call):
 
 
 def test_search_without_a_query_lists(call):
-    listed = call("search_inventory", where=["price=0"], limit=1)
+    listed = call("search_inventory", where="price=0", limit=1)
     assert (names(listed), listed["eligible"]) == (["KiCad"], 2)
 
 
