@@ -1,6 +1,5 @@
 """`grounding ablate`"""
 
-import pkgutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from ablations.planning import Estimate
 from ablations.report.wording import verdict_line
 from grounding import InputError, Inventory
 from grounding.cli import options
+from grounding.cli.checks import check_options
 from grounding.cli.output import DONE, FINDINGS, SERVICE_FAILURE, note, progress, say, say_json
 from grounding.cli.sources import inventory_options, json_option
 
@@ -49,7 +49,9 @@ require_option = click.option(
     multiple=True,
     help="Your own agent as an arm. Repeatable.",
 )
-@click.option("--configs", metavar="LIST", help="Any of C0..C7, retrieval and full.  [default: all ten]")
+@click.option(
+    "--configs", metavar="LIST", help="C0..C7, retrieval, full, or full+SIGNAL.  [default: the first ten]"
+)
 @click.option("--enforcement", metavar="LIST", help="enforced, prompted or both.  [default: enforced]")
 @click.option("--slots", metavar="LIST", help="optional, filled or both.  [default: optional]")
 @click.option(
@@ -57,6 +59,9 @@ require_option = click.option(
 )
 @click.option("--repeats", type=int, help="Responses to each question.  [default: 1]")
 @options.setting_options
+@options.answer_options
+@check_options()
+@options.profile_option
 @click.option(
     "--request-template", metavar="TEXT", help="The end of the prompt.  [default: Request: {question}]"
 )
@@ -161,14 +166,7 @@ def _models(design: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _agent(given: str) -> tuple[str, Agent]:
     name, _, target = given.rpartition("=")
-    if "" not in sys.path:  # As `python -m` would.
-        sys.path.append("")
-    try:
-        agent = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"Cannot import the agent {target!r}: {error}. Write it as MODULE:FUNCTION."
-        ) from None
+    agent = options.imported(target, "MODULE:FUNCTION")
     if not callable(agent):
         raise InputError(f"The agent {target!r} is not a function. Write it as MODULE:FUNCTION.")
     return name or target, agent

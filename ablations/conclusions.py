@@ -8,6 +8,7 @@ from ablations.contrasts import RETRIEVAL, Readings
 from ablations.folder import Manifest
 from ablations.metrics import aligned, by_question
 from ablations.records import Arm
+from ablations.signals import is_full
 from ablations.stats import paired_sum
 from ablations.summary import ArmSummary
 from grounding import CONFIGS
@@ -85,8 +86,8 @@ def notes_on(arms: Sequence[ArmSummary], readings: Readings, manifest: Manifest)
     for model, weakened in grouped(filter(was_only_prompted, arms), lambda arm: arm.model).items():
         variants = ", ".join(arm.arm.variant for arm in weakened)
         yield f"For {model}, the vocabulary or the schema was only prompted, not enforced, in {variants}."
-    if any(arm.config == "full" and arm.responses for arm in arms):
-        judged = any(arm.judged for arm in arms if arm.config == "full")
+    if any(is_full(arm.config) and arm.responses for arm in arms):
+        judged = any(arm.judged for arm in arms if is_full(arm.config))
         yield "The full arm is filtered by the detector that scores it, so its rates flatter it. " + (
             "Go by the judge's figures."
             if judged

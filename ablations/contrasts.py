@@ -9,6 +9,7 @@ from ablations.arms import grouped
 from ablations.metrics import aligned, by_question
 from ablations.reading import Reading
 from ablations.records import Arm
+from ablations.signals import signals_of
 from ablations.stats import cohens_h, contrast, holm, pooled
 from ablations.summary import PairedTest
 from grounding import CONFIGS, Config
@@ -60,6 +61,8 @@ def _baselines(arm: Arm) -> Iterator[Arm]:
     yield sibling(arm, "C0")
     if arm.config == "full":
         yield from (sibling(arm, "C5"), RETRIEVAL)
+    elif signals_of(arm.config):
+        yield arm.model_copy(update={"config": "full"})
     for usual in ({"enforced": True}, {"fill_slots": False}, {"effort": None}):
         yield arm.model_copy(update=usual)
 

@@ -8,7 +8,7 @@ import click
 from ablations import ablate, print_table
 from grounding import Grounder, ModelError, example_inventory, example_questions
 from grounding.cli import options
-from grounding.cli.ask import describe
+from grounding.cli.describing import describe
 from grounding.cli.output import DONE, note, progress, say
 
 _QUESTION = "Which software should I use to view Gerber files?"

@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, ValidationEr
 
 from ablations.folder import ArmEntry, ModelEntry
 from ablations.records import Arm
+from ablations.signals import SIGNALS, is_full, signals_of
 from grounding import CONFIGS, InputError, LocalModel, OpenAIModel, Result, Settings
 from grounding.models import BATCH_SIZE, Model, load_model
 from grounding.settings import read_settings
@@ -68,7 +69,7 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
     def workers(self, arm: Arm) -> int:
         # `full` weighs names one question at a time, so a local model would only make the others wait.
-        local = 1 if arm.config == "full" else BATCH_SIZE
+        local = 1 if is_full(arm.config) else BATCH_SIZE
         return self.concurrency or (local if self.is_local else _REMOTE_CONCURRENCY)
 
     def entry(self) -> ModelEntry:
@@ -138,8 +139,13 @@ class Design(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     @classmethod
     def _known(cls, configs: tuple[str, ...]) -> tuple[str, ...]:
         known = {name.lower(): name for name in ARMS}
+        for name in map(str.lower, configs):
+            if (wanted := signals_of(name)) and set(wanted) <= set(SIGNALS):
+                known[name] = "+".join(["full", *(signal for signal in SIGNALS if signal in wanted)])
         if unknown := [name for name in configs if name.lower() not in known]:
-            raise ValueError(f"unknown arm {unknown[0]!r}. Use any of {', '.join(ARMS)}")
+            raise ValueError(
+                f"unknown arm {unknown[0]!r}. Use any of {', '.join(ARMS)}, or full with any of +{', +'.join(SIGNALS)}"
+            )
         return tuple(known[name.lower()] for name in configs)
 
     def arms(self) -> list[ArmEntry]:

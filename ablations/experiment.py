@@ -11,6 +11,7 @@ from ablations.judging import Labels, extract_labels, read_labels
 from ablations.planning import Estimate, make_plan
 from ablations.report import write_reports
 from ablations.runner import Progress, Runner
+from ablations.signals import Signals
 from ablations.summary import Summary
 from grounding import DEFAULT_EMBEDDER, Grounder, Inventory, Question
 from grounding.audit import Extractor
@@ -31,15 +32,15 @@ def ablate(
 ) -> Summary:
     """Get the responses that the folder `out` still lacks, then score all that it holds and write the reports.
 
-    `options` are `configs`, `repeats`, `enforcement`, `slots`, `agents`, `budget`, `max_calls`, `embedder`
-    and the fields of `Settings`.
+    `options` are `configs`, `repeats`, `enforcement`, `slots`, `agents`, `budget`, `max_calls`, `embedder`,
+    `profile`, `checks`, `critic`, `panel` and the fields of `Settings`.
     """
     folder = RunFolder(out)
-    design, grounder = _prepare(inventory, models, options, progress)
+    design, grounder, signals = _prepare(inventory, models, options, progress)
     for spec in design.models:
         spec.load()  # Finds a missing key before any other model is paid.
     with folder.locked():
-        plan = make_plan(design, grounder, questions, folder)
+        plan = make_plan(design, grounder, signals, questions, folder)
         folder.save(plan.manifest, inventory)
         Runner(plan, folder, progress).run()
     return score(out)
@@ -75,10 +76,14 @@ def score(
 
 def _prepare(
     inventory: Inventory, models: Models, options: dict[str, Any], progress: Progress | None
-) -> tuple[Design, Grounder]:
+) -> tuple[Design, Grounder, Signals]:
     def embedding(batches: Sequence[list[str]]) -> Iterable[list[str]]:
         return progress(batches, "Embedding", len(batches)) if progress and len(batches) > 1 else batches
 
     embedder = options.pop("embedder", DEFAULT_EMBEDDER)
+    profile = options.pop("profile", None)
+    parts = options.pop("checks", ()), options.pop("critic", None), options.pop("panel", ())
     design = read_design({"models": models, **options})
-    return design, Grounder(inventory, None, embedder=embedder, progress=embedding, **dict(design.settings))
+    settings = dict(design.settings.model_copy(update={"vote": None, "max_risk": None}))
+    grounder = Grounder(inventory, None, embedder=embedder, profile=profile, progress=embedding, **settings)
+    return design, grounder, Signals(grounder, design.settings, *parts)

@@ -53,6 +53,9 @@ class Manifest(BaseModel):
     embedder: str | None = None
     prompts: str | None = None
     """A digest of the prompts' wording."""
+    profile: str | None = None
+    signals: dict[str, Any] = {}
+    """For each arm such as `full+claims`, the options of its checks and its other models."""
     models: dict[str, ModelEntry] = {}
     questions: dict[str, Question] = {}
     arms: list[ArmEntry] = []
@@ -67,8 +70,13 @@ class Manifest(BaseModel):
             yield from (f"{name} (was {stored[name]!r}, now {new.settings[name]!r})" for name in changed)
             if new.embedder != self.embedder:
                 yield f"the embedder (was {self.embedder}, now {new.embedder})"
+            if new.profile != self.profile:
+                yield "the profile"
             if new.prompts != self.prompts and not changed:
                 yield "the wording of the prompts"
+        yield from (
+            f"the options of {arm}" for arm, own in new.signals.items() if self.signals.get(arm, own) != own
+        )
         for label, model in new.models.items():
             if (was := self.models.get(label, model).identity) != model.identity:
                 yield f"the model {label} (was {', '.join(map(str, filter(None, was.values())))})"
@@ -87,7 +95,8 @@ class Manifest(BaseModel):
             models[label] = models.get(label, model).model_copy(update=model.model_dump(exclude_none=True))
         questions = {id: q for id, q in new.questions.items() if q.query or id not in self.questions}
         additions = {"models": models, "questions": self.questions | questions, "arms": list(arms.values())}
-        return (self if new.settings is None else new).model_copy(update=additions)
+        signals = {"signals": self.signals | new.signals}
+        return (self if new.settings is None else new).model_copy(update=additions | signals)
 
 
 def write_whole(path: Path, text: str) -> None:

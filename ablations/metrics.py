@@ -64,6 +64,8 @@ METRICS: dict[str, Metric] = {
     "wrong_abstention": lambda r: (r.abstained, 1) if r.expected else _NOTHING,
     "success": _success,
     "valid_json": lambda r: _NOTHING if r.valid_json is None else (r.valid_json, 1),
+    "passed_first_try": lambda r: _NOTHING if r.response.first_try is None else (r.response.first_try, 1),
+    "passed_after_repair": lambda r: _NOTHING if r.response.first_try is None else (r.complete, 1),
     "unfinished": lambda r: (not r.complete, 1),
 }
 HIGHER_IS_BETTER = {"accuracy", "right_abstention"}

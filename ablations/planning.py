@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ablations.design import Design
 from ablations.folder import Manifest, ModelEntry, RunFolder
 from ablations.records import Arm, Response
+from ablations.signals import Signals, is_full, signals_of
 from grounding import (
     CONFIGS,
     ClosedInventoryWarning,
@@ -24,6 +25,7 @@ from grounding import (
 )
 from grounding.models import Request
 from grounding.prompts import estimate_tokens
+from grounding.receipts import digest_of
 
 # A guess at one reply, for estimates made before any is seen.
 TYPICAL_REPLY_TOKENS = 250
@@ -54,6 +56,7 @@ class Estimate(NamedTuple):
 class Plan:
     design: Design
     grounder: Grounder
+    signals: Signals
     manifest: Manifest
     stored: list[Response]
     jobs: dict[Arm, list[Job]]
@@ -75,7 +78,7 @@ class Plan:
     def _prompt_tokens(self, arm: Arm, jobs: Sequence[Job]) -> int:
         if arm.config == "agent":
             return 0
-        config = "C5" if arm.config == "full" else arm.config
+        config = "C5" if is_full(arm.config) else arm.config
         sample = jobs[:: -(-len(jobs) // _SAMPLED_QUESTIONS)]
         requests = (_request(self.grounder, config, job.question.query, arm.fill_slots) for job in sample)
         return sum(map(tokens_in, requests)) // len(sample)
@@ -89,7 +92,11 @@ def tokens_in(request: Request) -> int:
 
 
 def make_plan(
-    design: Design, grounder: Grounder, questions: Iterable[Question | str], folder: RunFolder
+    design: Design,
+    grounder: Grounder,
+    signals: Signals,
+    questions: Iterable[Question | str],
+    folder: RunFolder,
 ) -> Plan:
     asked = _by_id(questions)
     if not any(item.active for item in grounder.inventory):
@@ -117,10 +124,12 @@ def make_plan(
         prompts=_prompts_digest(design.settings),
         models={spec.name: spec.entry() for spec in design.models}
         | {name: ModelEntry(identity={"agent": name}) for name in design.agents},
+        profile=digest_of(grounder.profile.model_dump_json()) if grounder.profile else None,
+        signals={config: signals.identity(config) for config in design.configs if signals_of(config)},
         questions=asked,
         arms=entries,
     )
-    return Plan(design, grounder, folder.merged(manifest, stored), stored, jobs)
+    return Plan(design, grounder, signals, folder.merged(manifest, stored), stored, jobs)
 
 
 def _by_id(questions: Iterable[Question | str]) -> dict[str, Question]:
@@ -155,7 +164,12 @@ def _request(grounder: Grounder, config: str, query: str, fill_slots: bool) -> R
 def _prompts_digest(settings: Settings) -> str:
     """Of each arm's prompt for a fixed question and inventory. Changing either would lock users out of their runs."""
     record = {"name": "Probe", "description": "Measures.", "category": "Tools", "price": "free"}
-    grounder = Grounder(Inventory.from_records([record]), None, embedder=None, **dict(settings))
+    grounder = Grounder(
+        Inventory.from_records([record]),
+        None,
+        embedder=None,
+        **dict(settings.model_copy(update={"max_risk": None})),
+    )
     requests = [
         _request(grounder, config, "What measures?", fill) for config in CONFIGS for fill in (False, True)
     ]

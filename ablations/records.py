@@ -59,6 +59,10 @@ class Response(BaseModel, frozen=True):
     """The status and the picks of a `Result`. Bare replies have neither."""
     mechanisms: dict[str, str] = {}
     calls: int = 1
+    transport_retries: int = 0
+    first_try: bool | None = None
+    """Whether the first reply passed the checks. None for a bare reply, or if no model was asked."""
+    stopped: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     seconds: float | None = None
@@ -78,10 +82,12 @@ def fields_of(answer: Trace | Result | str) -> dict[str, Any]:
     trace = answer if isinstance(answer, Trace) else answer.trace
     replies = [attempt.reply for attempt in trace.attempts if attempt.reply]
     fields: dict[str, Any] = {"trace": trace.model_dump(mode="json"), "calls": len(trace.attempts)}
+    fields["transport_retries"] = sum(reply.transport_retries for reply in replies)
+    replies += [attempt.critique for attempt in trace.attempts if attempt.critique]
     for tokens in ("prompt_tokens", "completion_tokens"):
         counts = [getattr(reply, tokens) for reply in replies]
         fields[tokens] = None if None in counts else sum(counts)
-    if trace.attempts and (failure := trace.attempts[-1].failure):
+    if trace.final and (failure := trace.final.failure):
         return fields | {"finish": "error", "error": failure.message}
     if isinstance(answer, Trace):
         fields |= {"finish": replies[-1].finish, "mechanisms": trace.attempts[-1].mechanisms}
@@ -92,4 +98,6 @@ def fields_of(answer: Trace | Result | str) -> dict[str, Any]:
         "status": answer.status,
         "items": items,
         "mechanisms": answer.mechanisms,
+        "first_try": trace.attempts[0].passed if trace.attempts else None,
+        "stopped": answer.stopped,
     }

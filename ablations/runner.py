@@ -79,7 +79,7 @@ class Runner:
             started = time.monotonic()
             answer = self._ask(arm, job, metered)
             trace = answer.trace if isinstance(answer, Result) else answer
-            failure = trace.attempts[-1].failure if isinstance(trace, Trace) and trace.attempts else None
+            failure = trace.final.failure if isinstance(trace, Trace) and trace.final else None
             fields = fields_of(answer)
         except ModelError as error:
             failure, fields = (
@@ -110,7 +110,7 @@ class Runner:
             return _ask_agent(design.agents[arm.model], query)
         grounder = self._plan.grounder.with_options(model=model, seed=job.seed(design.settings.seed))
         if arm.config not in CONFIGS:
-            return grounder.ask(query)
+            return grounder.with_options(**self._plan.signals.options(arm.config)).ask(query)
         bare = grounder.with_options(config=arm.config, allow_c3=True)
         return bare.ask_bare(query, enforced=arm.enforced, fill_slots=arm.fill_slots)
 

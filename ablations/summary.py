@@ -80,6 +80,15 @@ class ArmSummary(BaseModel):
     consistency: float | None
     category_coverage: float | None
 
+    passed_first_try: float | None
+    passed_after_repair: float | None
+    """Of the questions that a `full` arm put to its model, the share whose reply passed the checks."""
+    attempts: float | None
+    """The mean on those questions, a vote's samples included."""
+    stopped: dict[str, int]
+    """How many runs gave up, by reason."""
+    transport_retries: int
+
     prompt_tokens: int | None
     completion_tokens: int | None
     median_seconds: float | None

@@ -25,6 +25,7 @@ from grounding.parsing import without_thinking
 from grounding.profiles import Profile
 from grounding.receipts import ReceiptLog
 from grounding.results import Pick, Result
+from grounding.schemas import Listed
 from grounding.settings import Settings
 from grounding.trace import Finding, Trace
 from grounding.verifying import Verification
@@ -47,6 +48,7 @@ __all__ = [
     "InputError",
     "Inventory",
     "Item",
+    "Listed",
     "LocalModel",
     "Mention",
     "ModelError",

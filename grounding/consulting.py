@@ -13,10 +13,11 @@ from grounding.drafts import Draft, Reader
 from grounding.errors import ModelError
 from grounding.feedback import Coach
 from grounding.models.protocol import AnswerForm, Model, Reply, Request
+from grounding.models.shapes import without
 from grounding.prompts import first_messages, record_lines
 from grounding.repair import Run, Try
 from grounding.settings import Settings
-from grounding.trace import NONE_APPLIED, Attempt, Failure, Mechanisms, Vote
+from grounding.trace import NONE_APPLIED, Attempt, Failure, Finding, Mechanisms, Vote
 from grounding.voting import settle
 
 _VOTING_TEMPERATURE = 0.7
@@ -35,8 +36,9 @@ class Brief:
     enforced: bool = True
     checks: Sequence[Check] = ()
     critic: Model | None = None
+    shape: dict[str, Any] | None = None
 
-    def request(self, *, reasons: bool) -> Request:
+    def request(self, this: Try, *, reasons: bool) -> Request:
         settings, vocabulary = self.settings, self.reader.vocabulary
         form = AnswerForm(
             as_json=settings.config.schema,
@@ -45,15 +47,18 @@ class Brief:
             reasons=reasons,
             fill_slots=self.fill_slots,
             enforced=self.enforced,
+            shape=self.shape if settings.config.vocabulary or not self.shape else without(self.shape, "enum"),
         )
         labelled = [(vocabulary.label(item), item) for item in self.shortlist if settings.config.context]
         records = record_lines(labelled, settings.context_tokens)
+        # The samples of a vote must be free to differ.
         return Request(
-            messages=first_messages(settings, self.reader.question, form, records, self.rules),
+            messages=first_messages(settings, self.reader.question, form, records, self.rules)
+            + this.feedback,
             form=form,
-            score_names=self.score_names,
-            temperature=settings.temperature,
-            seed=settings.seed,
+            score_names=self.score_names and not this.sample,
+            temperature=settings.temperature or (_VOTING_TEMPERATURE if this.sample else 0.0),
+            seed=None if settings.seed is None else settings.seed + this.sample,
             max_tokens=settings.max_tokens,
         )
 
@@ -64,17 +69,13 @@ def consult(brief: Brief) -> Generator[Request, Reply, Run[Draft]]:
     def attempt(this: Try) -> Generator[Request, Reply, tuple[Attempt, Draft]]:
         # A model that rambles to the limit will do so again, unless it has no reasons to write.
         rambled = any(finding.kind == "cut_off" for each in this.earlier for finding in each.findings)
-        request = brief.request(
-            reasons=settings.reasons == "model" or (settings.reasons == "auto" and not rambled)
-        )
-        request = request.model_copy(
-            update={"messages": request.messages + this.feedback, **_sampling(request, this)}
-        )
+        reasons = settings.reasons == "model" or (settings.reasons == "auto" and not rambled)
+        request = brief.request(this, reasons=reasons)
         reply = yield from replied(request)
         if isinstance(reply, Attempt):
             return reply, Draft()
         draft = reader.read(reply, request.form)
-        mechanisms, warnings = _applied(settings.config, reply, draft)
+        mechanisms, warnings = applied(settings.config, reply, draft.findings, draft.left_vocabulary)
         if draft.withheld:
             warnings.append("Some of the model's wording was withheld, since it may name something unlisted.")
         text = draft.wording if brief.checks else ""
@@ -90,14 +91,6 @@ def consult(brief: Brief) -> Generator[Request, Reply, Run[Draft]]:
         attempt, settings, coach, lambda draft: next((item.id for item in draft.reasons), None)
     )
     return replace(run, read=_as_voted(run.read, run.vote, reader)) if run.vote else run
-
-
-def _sampling(request: Request, this: Try) -> dict[str, Any]:
-    """The samples of a vote must be free to differ."""
-    if not this.sample:
-        return {}
-    seed = None if request.seed is None else request.seed + this.sample
-    return {"temperature": request.temperature or _VOTING_TEMPERATURE, "seed": seed, "score_names": False}
 
 
 def _as_voted(draft: Draft, vote: Vote, reader: Reader) -> Draft:
@@ -116,19 +109,21 @@ def replied(request: Request) -> Generator[Request, Reply, Reply | Attempt]:
         return Attempt(request=request, failure=failure, mechanisms=NONE_APPLIED)
 
 
-def _applied(config: Config, reply: Reply, draft: Draft) -> tuple[Mechanisms, list[str]]:
+def applied(
+    config: Config, reply: Reply, findings: Sequence[Finding], left_vocabulary: bool
+) -> tuple[Mechanisms, list[str]]:
     """How each mechanism was applied. A reply that breaks a constraint shows that nothing enforced it."""
     mechanisms: Mechanisms = {
         "context": "prompt" if config.context else "off",
         "vocabulary": reply.vocabulary_by if config.vocabulary else "off",
         "schema": reply.schema_by if config.schema else "off",
     }
-    malformed = any(finding.kind == "malformed" for finding in draft.findings)
+    malformed = any(finding.kind == "malformed" for finding in findings)
     warnings = []
     if malformed and mechanisms["schema"] == "server":
         mechanisms["schema"] = "prompt"
         warnings.append("The server accepted the schema and then ignored it.")
-    if (malformed or draft.left_vocabulary) and mechanisms["vocabulary"] == "server":
+    if (malformed or left_vocabulary) and mechanisms["vocabulary"] == "server":
         mechanisms["vocabulary"] = "prompt"
         warnings.append(
             "The server accepted the enum and then ignored it, so the vocabulary was only prompted."

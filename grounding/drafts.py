@@ -67,7 +67,7 @@ class Reader:
             return Draft([Finding(kind=error.kind, message=str(error))])
 
         offered = [self.vocabulary.name_for(pick.name) for pick in picks]
-        names = [self._judge(name or pick.name) for name, pick in zip(offered, picks, strict=True)]
+        names = [self.judge(name or pick.name) for name, pick in zip(offered, picks, strict=True)]
         reasons: dict[Item, str] = {}
         for name, pick in zip(names, picks, strict=True):
             if not name.fails and (item := self._item(name.item)) and len(reasons) < form.max_picks:
@@ -110,8 +110,8 @@ class Reader:
     def _item(self, name: str | None) -> Item | None:
         return self.auditor.inventory.resolve(name) if name else None
 
-    def _judge(self, name: str) -> Mention:
-        judged = self.auditor.judge(name, where=self.where)
+    def judge(self, name: str, also: Sequence[Requirement] = ()) -> Mention:
+        judged = self.auditor.judge(name, where=(*self.where, *also))
         if judged.status == "listed" and self._item(judged.item) in self.unwanted:
             reason = "what the request wants an alternative to"
             return judged.model_copy(update={"status": "excluded", "fails": True, "reason": reason})

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from grounding.errors import ModelError
@@ -96,7 +97,7 @@ def _reflections(attempts: Sequence[Attempt]) -> list[str]:
     """One line on each of the last few failures before the latest: the critic's advice, or else the faults."""
     lessons = [
         _quoted(after.critique.text) if after.critique else _faults(before)
-        for before, after in zip(attempts, attempts[1:], strict=False)
+        for before, after in pairwise(attempts)
     ]
     latest = _faults(attempts[-1])
     return [lesson for lesson in dict.fromkeys(lessons) if lesson != latest][-_MOST_REFLECTIONS:]

@@ -18,21 +18,27 @@ from grounding._inventory import (
     Progress,
     Search,
     Where,
+    exclusion,
+    parse_requirements,
 )
 from grounding.audit import Audit, Auditor
 from grounding.checks.running import Checks, load_checks
 from grounding.closing import Closer
 from grounding.configs import refuse_schema_alone
 from grounding.drivers import drive, drive_async
-from grounding.models import DEFAULT_MODEL, Model, Reply, Request, load_model
+from grounding.models import DEFAULT_MODEL, Model, Reply, Request, load_model, on_server
 from grounding.pipeline import Pipeline
 from grounding.profiles import Profile
 from grounding.receipts import ReceiptLog, digest_of
 from grounding.results import Result
+from grounding.schemas.asking import answer_as
+from grounding.schemas.marks import Output
+from grounding.schemas.offers import Offer
 from grounding.settings import read_settings
 from grounding.trace import Trace
 from grounding.verifying import Verification, verify
 from grounding.wrapping.agents import wrap_agent
+from grounding.wrapping.briefings import briefing_for
 from grounding.wrapping.policies import Terms
 from grounding.wrapping.screening import Screening
 
@@ -78,19 +84,20 @@ class Grounder:
             "receipts": receipts,
             "on_escalate": on_escalate,
         }
-        self._configure(settings, model=_model(model, base_url), **parts)
+        self._base_url = base_url
+        self._configure(
+            settings, model=load_model(model, base_url=base_url) if isinstance(model, str) else model, **parts
+        )
 
     def _configure(self, settings: dict[str, Any], **parts: Any) -> None:
         self.settings = read_settings(settings)
         if not self.settings.allow_c3:
             refuse_schema_alone(self.settings.config)
-        self.model, critic, checks = (
-            _model(parts["model"]),
-            _model(parts["critic"]),
-            load_checks(parts["checks"]),
-        )
+        self.model, self.critic = self._model(parts["model"]), self._model(parts["critic"])
+        self.checks = load_checks(parts["checks"])
         members = [parts["panel"]] if isinstance(parts["panel"], str | Model) else parts["panel"]
-        panel = [model for model in map(_model, members) if model]
+        self.panel = tuple(model for model in map(self._model, members) if model)
+        critic, checks, panel = self.critic, self.checks, self.panel
         if self.settings.max_risk is not None and not panel:
             raise InputError(
                 "A limit on risk needs other models to compare with. Give a panel (--panel SPEC)."
@@ -112,16 +119,39 @@ class Grounder:
         )
         self._closer = Closer(dataclasses.replace(self._pipeline, model=None), panel, parts["receipts"], hook)
 
-    def ask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
-        """Recommend listed items, or abstain. A failed model call gives the status `error`."""
-        return drive(self._answer(question, where, prefer), self._complete)
+    def ask(
+        self, question: str, *, where: Where = None, prefer: Prefer = None, output: Output | None = None
+    ) -> Result:
+        """Recommend listed items, or abstain. A failed model call gives the status `error`.
 
-    async def aask(self, question: str, *, where: Where = None, prefer: Prefer = None) -> Result:
+        `output` is your own schema for the answer, with its references marked `Listed`.
+        """
+        return drive(self._answer(question, where, prefer, output), self._complete)
+
+    async def aask(
+        self, question: str, *, where: Where = None, prefer: Prefer = None, output: Output | None = None
+    ) -> Result:
         """`ask`, without blocking the event loop."""
-        return await drive_async(self._answer(question, where, prefer), self._acomplete)
+        return await drive_async(self._answer(question, where, prefer, output), self._acomplete)
 
-    def _answer(self, question: str, where: Where, prefer: Prefer) -> Generator[Request, Reply, Result]:
-        return self._closer.close((yield from self._pipeline.answer(question, where, prefer)))
+    def _answer(
+        self, question: str, where: Where, prefer: Prefer, output: Output | None
+    ) -> Generator[Request, Reply, Result]:
+        if output is None:
+            return self._closer.close((yield from self._pipeline.answer(question, where, prefer)))
+        return self._closer.close((yield from answer_as(self._pipeline, output, question, where, prefer)))
+
+    def json_schema(
+        self, question: str | None = None, *, where: Where = None, output: Output | None = None
+    ) -> dict[str, Any]:
+        """A schema to enforce yourself, with the question's shortlist as enums, or else every eligible name."""
+        requirements = parse_requirements(where, self.inventory)
+        if output is not None:
+            return Offer(self._closer.pipeline, output, question, requirements).schema
+        if question is not None:
+            return self.screen(question, where=requirements).briefing.schema
+        names = tuple(item.name for item in self.inventory if not exclusion(item, requirements))
+        return briefing_for((), names, self.settings).schema
 
     def ask_bare(
         self, question: str, *, where: Where = None, enforced: bool = True, fill_slots: bool = False
@@ -146,7 +176,7 @@ class Grounder:
     def wrap(self, agent: Callable[..., Any] | None = None, **terms: Any) -> Any:
         """Make an agent, sync or async, return a checked `Result`. Also a decorator.
 
-        `terms` are `policy`, `where`, `name_fields`, `tools` and `arguments`. An agent with a parameter called
+        `terms` are `policy`, `where`, `name_fields`, `output`, `tools` and `arguments`. An agent with a parameter called
         `context`, `vocabulary`, `schema`, `briefing` or `feedback` is given that.
         """
         held = self.screen("", **terms).terms  # Bad terms should fail here, and not at the first question.
@@ -180,7 +210,7 @@ class Grounder:
 
         `attempt` counts the author's tries, so that the last one escalates. Several texts are samples to vote on.
         """
-        checking = self if self._pipeline.checks else self.with_options(checks=("claims", "flags"))
+        checking = self if self.checks else self.with_options(checks=("claims", "flags"))
         return verify([text] if isinstance(text, str) else text, question, where, attempt, checking._closer)
 
     def _complete(self, request: Request) -> Reply:
@@ -193,9 +223,8 @@ class Grounder:
             return reply
         return await asyncio.to_thread(self._complete, request)
 
-
-def _model(given: str | Model | None, base_url: str | None = None) -> Model | None:
-    model = load_model(given, base_url=base_url) if isinstance(given, str) else given
-    if model is not None and not isinstance(model, Model):
-        raise InputError("A model is text such as openai:NAME, or an object with `name` and `complete`.")
-    return model
+    def _model(self, given: str | Model | None) -> Model | None:
+        model = load_model(on_server(given, self._base_url)) if isinstance(given, str) else given
+        if model is not None and not isinstance(model, Model):
+            raise InputError("A model is text such as openai:NAME, or an object with `name` and `complete`.")
+        return model

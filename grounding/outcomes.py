@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from grounding._inventory import Item
 from grounding.audit import Mention
 from grounding.checks.protocol import Claim, Flag
 from grounding.choosing import Choice
@@ -74,6 +75,11 @@ def grounded(trace: Trace, choice: Choice, draft: Draft | None, reader: Reader) 
         text, mentions = _listing(picks, reader)
     marked = tuple(mention for mention in mentions if mention.status != "listed")
     return _result(trace, draft, picks[0].name, status="grounded", items=picks, text=text, mentions=marked)
+
+
+def listed_pick(item: Item) -> Pick:
+    """For an answer whose form leaves no place for a reason or a confidence."""
+    return Pick(name=item.name, id=item.id, reason=record_reason(item), reason_by="record", record=item)
 
 
 def _listing(picks: Sequence[Pick], reader: Reader) -> tuple[str, list[Mention]]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, model_validator
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 from grounding.models.protocol import Reply
 
 MAX_REPLY_LENGTH = 200_000
+MAX_REPLY_DEPTH = 32
 _THINKING = re.compile(r"\s*(?:<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|[^{]*?</think>)", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
 
@@ -54,19 +56,36 @@ def without_thinking(text: str) -> str:
 
 
 def read_picks(reply: Reply) -> list[RawPick]:
-    """The picks of a JSON reply. A code fence or a sentence around the object is dropped."""
+    try:
+        return _Answer.model_validate(read_object(reply)).picks
+    except ValidationError as error:
+        raise wrong_shape(error.errors()[0]["loc"], error.errors()[0]["msg"]) from None
+
+
+def read_object(reply: Reply) -> Any:
+    """What a JSON reply holds. A code fence or a sentence around the object is dropped."""
     text = read_text(reply)
     start = _OBJECT_START.search(text)
     try:
         value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)
-        picks = _Answer.model_validate(value).picks
-        "".join(pick.name + pick.reason for pick in picks).encode()  # Half a surrogate pair is not text.
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = f"{'.'.join(map(str, first['loc'])) or 'the top level'}: {first['msg']}"
-        raise UnreadableReply("malformed", f"The JSON has the wrong shape ({problem}).") from None
+        json.dumps(value, ensure_ascii=False).encode()  # Half a surrogate pair is not text.
     except (ValueError, RecursionError):
         raise UnreadableReply("malformed", "The reply is not valid JSON.") from None
-    if '"picks"' in text[end:]:
+    if _depth(value) > MAX_REPLY_DEPTH:
+        raise UnreadableReply("malformed", "The JSON is nested too deeply.")
+    if isinstance(value, dict) and any(json.dumps(key) in text[end:] for key in list(value)[:1]):
         raise UnreadableReply("malformed", "The reply holds more than one answer.")
-    return picks
+    return value
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [part for each in level for part in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def wrong_shape(place: Iterable[object], problem: str) -> UnreadableReply:
+    where = ".".join(map(str, place)) or "the top level"
+    return UnreadableReply("malformed", f"The JSON has the wrong shape ({where}: {problem}).")

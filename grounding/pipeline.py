@@ -61,7 +61,7 @@ class Pipeline:
         brief = self.brief(ranking, trace, tuned)
         draft = None
         if self.model:
-            if self._hopeless(ranking, policy):
+            if self.hopeless(ranking, policy):
                 return abstained(trace, "no_match")
             run = yield from consult(brief)
             trace, draft = run.recorded_in(trace), run.read
@@ -81,7 +81,7 @@ class Pipeline:
         if not self.model or not ranking.eligible:
             raise InputError("An experiment needs a model, and an inventory with at least one eligible item.")
         trace = trace.model_copy(update={"settings": self.settings.model_copy(update=once)})
-        items, reader = [hit.item for hit in ranking.hits], self._reader(ranking, trace)
+        items, reader = [hit.item for hit in ranking.hits], self.reader(ranking, trace)
         brief = Brief(trace.settings, items, reader, enforced=enforced, fill_slots=fill_slots)
         return (yield from consult(brief)).recorded_in(trace)
 
@@ -142,7 +142,7 @@ class Pipeline:
         return Brief(
             settings,
             items,
-            self._reader(ranking, trace),
+            self.reader(ranking, trace),
             rules,
             score_names=True,
             checks=self.checks,
@@ -159,12 +159,12 @@ class Pipeline:
     def why_none_eligible(self) -> Abstention:
         return "requirements" if any(item.active for item in self.auditor.inventory) else "empty_inventory"
 
-    def _reader(self, ranking: Ranking, trace: Trace) -> Reader:
+    def reader(self, ranking: Ranking, trace: Trace) -> Reader:
         plain = traits_of(self.model).plain_names
         vocabulary = Vocabulary(self.offered(ranking), self.auditor.inventory, plain=plain)
         return Reader(self.auditor, vocabulary, trace.question, ranking.requirements, ranking.unwanted)
 
-    def _hopeless(self, ranking: Ranking, policy: Policy) -> bool:
+    def hopeless(self, ranking: Ranking, policy: Policy) -> bool:
         """Whether no reply could lead to an answer, so that the model need not be called."""
         if not policy.model_decides:
             return choose(ranking.hits, Opinion(), policy, 1).why == "no_match"

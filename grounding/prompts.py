@@ -29,6 +29,11 @@ def first_messages(
 
 
 def _task(form: AnswerForm) -> str:
+    if form.shape:
+        return (
+            f"Reply with JSON only, in this schema: {_quoted(form.shape)}\n"
+            "Where no listed item fits, write null or an empty list."
+        )
     bound = "exactly" if form.fill_slots else "up to"
     count = (
         "the one that best fits" if form.max_picks == 1 else f"{bound} {form.max_picks}, best first, that fit"

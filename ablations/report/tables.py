@@ -91,6 +91,14 @@ def detail_tables(summary: Summary) -> dict[str, Table]:
             ),
             *map(_share, ("consistency", "category_coverage")),
         ),
+        "Repair": _by_arm(
+            [arm for arm in arms if arm.attempts],
+            ("Passed at first try", lambda arm: percent(arm.passed_first_try)),
+            ("Passed in the end", lambda arm: percent(arm.passed_after_repair)),
+            _number("Attempts", "attempts", 2),
+            ("Stopped by", lambda arm: ", ".join(f"{why} ({count})" for why, count in arm.stopped.items())),
+            _number("Transport retries", "transport_retries"),
+        ),
         "Enforcement, tokens, latency and cost": _by_arm(
             arms,
             ("Vocabulary by", lambda arm: ", ".join(arm.applied.get("vocabulary", [NONE]))),

@@ -14,6 +14,7 @@ from grounding.cli.output import BAD_INPUT, SERVICE_FAILURE, note
 COMMANDS = {
     "ask": ("grounding.cli.ask", "Answer a question with listed items only."),
     "audit": ("grounding.cli.audit", "Find names outside the inventory in answers and logs."),
+    "verify": ("grounding.cli.verify", "Check the claims in any text: proceed, retry or escalate."),
     "review": ("grounding.cli.review", "Apply the decisions in an audit's review sheet to the inventory."),
     "score": ("grounding.cli.score", "Score the name detector on labelled answers."),
     "calibrate": ("grounding.cli.calibrate", "Fit a profile to labelled questions."),
@@ -21,6 +22,8 @@ COMMANDS = {
     "ablate": ("ablations.command", "Measure what each mechanism does for a model."),
     "runs": ("ablations.runs_command", "Score again, import and compare the runs of `ablate`."),
     "inventory": ("grounding.cli.inventory", "Import, list, search, edit and check an inventory."),
+    "schema": ("grounding.cli.schema", "Export a JSON Schema or grammar of listed names."),
+    "hindsight": ("grounding.cli.hindsight", "Export ranked attempts with their feedback."),
     "receipts": ("grounding.cli.receipts", "Make a signing key, and check a log of receipts."),
     "serve": ("grounding.cli.serve", "Ground any OpenAI client through a proxy."),
     "mcp": ("grounding.cli.mcp", "Offer the inventory to an MCP client, on stdio."),

@@ -1,16 +1,19 @@
 """`grounding ask`"""
 
+import json
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
-from grounding import Grounder, Inventory, Result
+from grounding import Grounder, Inventory
 from grounding.cli import options
+from grounding.cli.checks import check_options, record_options
+from grounding.cli.describing import describe
 from grounding.cli.output import DONE, FINDINGS, SERVICE_FAILURE, note, progress, say, say_json
+from grounding.cli.schema import output_option
 from grounding.cli.sources import inventory_options, json_option
-from grounding.outcomes import FROM_RECORD
 
 _EXIT_STATUS = {"grounded": DONE, "abstained": DONE, "rejected": FINDINGS, "error": SERVICE_FAILURE}
 _FAILURES_IN_A_ROW = 5
@@ -22,13 +25,11 @@ _FAILURES_IN_A_ROW = 5
 @options.question_options
 @click.option("--config", metavar="C0..C7", help="The mechanisms to use.  [default: C5, all three]")
 @click.option("--allow-c3", is_flag=True, help="Allow a schema with neither context nor vocabulary.")
-@click.option(
-    "--reasons",
-    type=click.Choice(["auto", "model", "record"]),
-    help="Who writes the reasons; `record` lets no model text through.  [default: auto]",
-)
-@click.option("--max-attempts", type=int, help="Replies to check before giving up.  [default: 3]")
+@options.answer_options
 @options.setting_options
+@output_option
+@check_options()
+@record_options
 @click.option(
     "--trace", metavar="FILE", type=Path, help="Append each run's trace, with its unchecked drafts."
 )
@@ -39,6 +40,7 @@ def command(
     queries: str | None,
     where: tuple[str, ...],
     prefer: dict[str, float],
+    output: Any,
     trace: Path | None,
     as_json: bool,
     **settings: Any,
@@ -57,11 +59,14 @@ def command(
         for done, question in enumerate(
             progress(questions, "Answering", len(questions)) if queries else questions, 1
         ):
-            result = grounder.ask(question.query, where=where, prefer=prefer)
+            result = grounder.ask(question.query, where=where, prefer=prefer, output=output)
             if traces:
                 print(result.trace.model_dump_json(), file=traces, flush=True)
             if as_json:
-                say_json({"id": question.id, "query": question.query, **result.model_dump(mode="json")})
+                filled = {"output": result.output and json.loads(result.text)} if output else {}
+                say_json(
+                    {"id": question.id, "query": question.query, **result.model_dump(mode="json"), **filled}
+                )
             else:
                 say(
                     f"[{question.id}] {question.query}\n{describe(result)}\n" if queries else describe(result)
@@ -77,21 +82,3 @@ def command(
                     note(f"Stopped after {done} of {len(questions)} questions.")
                     break
     return status
-
-
-def describe(result: Result) -> str:
-    """A result for people to read."""
-    lines = [result.text]
-    if result.closest:
-        lines.append("Closest: " + ", ".join(f"{each.name} ({each.score:.2f})" for each in result.closest))
-    if rated := [
-        f"{pick.name} {pick.confidence:.0%}" for pick in result.items if pick.confidence is not None
-    ]:
-        lines.append("Confidence: " + ", ".join(rated))
-    if outside := dict.fromkeys(mention.name for mention in result.mentions if mention.reason != FROM_RECORD):
-        lines.append("Named above, but not a listed choice: " + ", ".join(outside))
-    if result.overrode_model:
-        lines.append(f"The ranking overrode the model, which chose {result.model_pick or 'nothing'}.")
-    if any(pick.forced for pick in result.items):
-        lines.append("The model would have named something else; the vocabulary forced its choice.")
-    return "\n".join(lines)

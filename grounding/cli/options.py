@@ -1,6 +1,8 @@
 """Options that the commands which search or ask have in common."""
 
 import functools
+import pkgutil
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,6 +49,7 @@ embedder_option = click.option(
     envvar="GROUNDING_EMBEDDER",
     help="A hub name, a folder, openai:NAME[@URL], or none for lexical search.",
 )
+profile_option = click.option("--profile", metavar="FILE", help="A profile written by `grounding calibrate`.")
 question_options = stacked(
     click.argument("text", required=False),
     click.option("--queries", metavar="FILE", help="A file of questions, or 'example', instead of TEXT."),
@@ -58,8 +61,16 @@ question_options = stacked(
         callback=_weights,
         help="A soft preference, as in price=free:2. Repeatable.",
     ),
-    click.option("--profile", metavar="FILE", help="A profile written by `grounding calibrate`."),
+    profile_option,
     embedder_option,
+)
+answer_options = stacked(
+    click.option(
+        "--reasons",
+        type=click.Choice(["auto", "model", "record"]),
+        help="Who writes the reasons; `record` lets no model text through.  [default: auto]",
+    ),
+    click.option("--max-attempts", type=int, help="Replies to check before giving up.  [default: 3]"),
 )
 # These arrive as keyword arguments for `Settings`; see `given`.
 setting_options = stacked(
@@ -130,3 +141,13 @@ def load_questions(queries: str | None, text: str | None = None) -> list[Questio
 
 def embedding_progress(batches: Sequence[list[str]]) -> Any:
     return progress(batches, "Embedding", len(batches)) if len(batches) > 1 else batches
+
+
+def imported(target: str, what: str) -> Any:
+    """The object at MODULE:NAME, looked for as `python -m` would."""
+    if "" not in sys.path:
+        sys.path.append("")
+    try:
+        return pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot import {target!r}: {error}. Write it as {what}.") from None

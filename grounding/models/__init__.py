@@ -28,10 +28,11 @@ DEFAULT_MODEL = f"hf:{DEFAULT_LOCAL_MODEL}"
 
 
 def load_model(spec: str, *, base_url: str | None = None, timeout: float = 120.0) -> Model | None:
-    """The model for `hf:NAME_OR_FOLDER` or `openai:NAME`, or None for `none`."""
+    """The model for `hf:NAME_OR_FOLDER` or `openai:NAME[@URL]`, or None for `none`."""
     kind, _, name = spec.partition(":")
     if kind == "openai" and name:
-        return OpenAIModel(name, base_url=base_url, timeout=timeout)
+        name, own_server, url = name.partition("@http")
+        return OpenAIModel(name, base_url=f"http{url}" if own_server else base_url, timeout=timeout)
     if base_url:
         raise InputError("A base URL needs a model on that server: --model openai:NAME.")
     if kind == "hf" and name:
@@ -39,3 +40,8 @@ def load_model(spec: str, *, base_url: str | None = None, timeout: float = 120.0
     if spec == "none":
         return None
     raise InputError(f"Unknown model {spec!r}. Use hf:NAME_OR_FOLDER, openai:NAME or none.")
+
+
+def on_server(spec: str, base_url: str | None) -> str:
+    """A helper model, such as a critic, is on the main model's server unless it names its own."""
+    return f"{spec}@{base_url}" if base_url and spec.startswith("openai:") and "@http" not in spec else spec

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from grounding.models.protocol import NOTHING_FITS, AnswerForm
+from grounding.models.shapes import Schema, changed
 
 MAX_REASON_WORDS = 30
 # Bounded in words, not characters, so that the bound cannot fall inside a word. Whitespace is fixed
@@ -11,6 +12,8 @@ MAX_REASON_WORDS = 30
 _WORD = r'[^\s"\\\x00-\x1f\x7f]{1,80}'
 _REASON = f"/{_WORD}( {_WORD}){{0,{MAX_REASON_WORDS - 1}}}/"
 _ANY_NAME = f"/{_WORD}( {_WORD}){{0,7}}/"
+_FIXED_SPACING = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+_MOST_ENTRIES = 8
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ def layout_of(form: AnswerForm) -> Layout:
 
 def answer_grammar(form: AnswerForm, *, after_first_name: bool = False) -> str:
     """The grammar of a whole answer, or of what follows a first name that is already written."""
+    if form.shape:
+        return f"start: %json {json.dumps(changed(form.shape, _bound) | {'x-guidance': _FIXED_SPACING})}"
     layout = layout_of(form)
     after_name = _literal(layout.after_name)
     # The lexer is greedy, so each name carries its terminator: otherwise `C` is lost to `C++`.
@@ -62,6 +67,16 @@ def answer_grammar(form: AnswerForm, *, after_first_name: bool = False) -> str:
             f"REASON: {_REASON} {_literal(layout.after_reason)}",
         ]
     )
+
+
+def _bound(node: Schema) -> None:
+    """Close what a user's schema leaves open, or a small model may run on to the token cap."""
+    if node.get("type") == "array":
+        node.setdefault("maxItems", max(_MOST_ENTRIES, node.get("minItems", 0)))
+    elif node.get("type") == "string" and not node.keys() & {"enum", "format"}:
+        node["pattern"] = f"^({_REASON.strip('/')})?$"
+    elif node.get("format") not in (None, "date", "time", "date-time", "duration", "email", "uri", "uuid"):
+        del node["format"]
 
 
 def _literal(text: str) -> str:

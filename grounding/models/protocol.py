@@ -27,6 +27,8 @@ class AnswerForm(BaseModel, frozen=True):
     """Demands exactly `max_picks` names, with no way to abstain. For experiments only."""
     enforced: bool = True
     """When false, the form is left to the prompt. For experiments only."""
+    shape: dict[str, Any] | None = None
+    """A user's own schema, inline and with the vocabulary in its enums, in place of a list of picks."""
 
     @property
     def constrains(self) -> bool:
@@ -34,6 +36,8 @@ class AnswerForm(BaseModel, frozen=True):
 
     def json_schema(self) -> dict[str, Any]:
         """A schema that every provider reads alike: all inline, all required, and `[]` for "nothing fits"."""
+        if self.shape:
+            return self.shape
         fields: dict[str, Any] = {"name": {"type": "string"}}
         if self.names is not None:
             fields["name"]["enum"] = list(self.names)

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 from grounding._inventory import InputError
 from grounding.models.protocol import AnswerForm, Enforcement
 from grounding.models.providers import Provider
+from grounding.models.shapes import is_strict, without
+
+_BOUNDS = ("maxItems", "minimum", "maximum", "format")
 
 
 class Offer(NamedTuple):
@@ -23,21 +26,20 @@ def schema_offers(form: AnswerForm, provider: Provider) -> Iterator[Offer]:
                 f"A vocabulary of {len(form.names):,} names ({sum(map(len, form.names)):,} characters) is over "
                 "this provider's limit for an enum. Limit it to a shortlist (--scope shortlist, --shortlist N)."
             )
-        if provider.accepts_max_items:
-            yield Offer(_response_format(form, max_items=True), "server", "server")
-        loss = "The server refused maxItems, so the number of picks is capped here instead."
-        yield Offer(_response_format(form), "server", "server", loss)
+        schema = form.json_schema()
+        unbounded = without(schema, *_BOUNDS)
+        if provider.accepts_max_items and schema != unbounded:
+            yield Offer(_response_format(schema), "server", "server")
+        loss = "The server refused maxItems or another bound, so that is checked here instead."
+        yield Offer(_response_format(unbounded), "server", "server", loss)
         if form.names:
             loss = "The server refused the enum, so the vocabulary was only prompted."
-            yield Offer(_response_format(form.model_copy(update={"names": None})), "prompt", "server", loss)
+            yield Offer(_response_format(without(unbounded, "enum")), "prompt", "server", loss)
     yield Offer(
         {}, "prompt", "prompt", "The server refused every schema, so the reply's form was only prompted."
     )
 
 
-def _response_format(form: AnswerForm, *, max_items: bool = False) -> dict[str, Any]:
-    schema = form.json_schema()
-    if not max_items:
-        del schema["properties"]["picks"]["maxItems"]
-    json_schema = {"name": "recommendation", "strict": True, "schema": schema}
+def _response_format(schema: dict[str, Any]) -> dict[str, Any]:
+    json_schema = {"name": "recommendation", "strict": is_strict(schema), "schema": schema}
     return {"response_format": {"type": "json_schema", "json_schema": json_schema}}

@@ -3,18 +3,17 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from grounding._inventory import Requirement
 from grounding.audit import Auditor, Mention
 from grounding.checks.protocol import Assessment
+from grounding.schemas.marks import Schema, requirements_of
+from grounding.schemas.references import references
 from grounding.wrapping.edits import Edit, Fault, annotations, edited, removals, span_of
 from grounding.wrapping.structures import DROP, Leaf, Path, as_json, rebuilt, value_at
-
-NameFields = Callable[[Any, Sequence[Leaf]], Mapping[Path, Sequence[Requirement]]]
-"""Picks the strings of a structured answer that are names and nothing else, each with its requirements."""
 
 _JSON = re.compile(r"\s*(?:```(?:json)?\s*)?([{\[].*[}\]])", re.DOTALL)
 
@@ -79,18 +78,25 @@ class Answer:
 
 
 def read_answer(
-    content: Any, auditor: Auditor, question: str, where: Sequence[Requirement], name_fields: NameFields
+    content: Any,
+    auditor: Auditor,
+    question: str,
+    where: Sequence[Requirement],
+    name_fields: Iterable[str] = (),
+    schema: Schema | None = None,
 ) -> Answer:
+    """Strings in `name_fields`, or marked by `schema` or their own model, are judged whole. The rest are audited."""
     data = _parsed(content) if isinstance(content, str) else content
     if data is None:
         return Answer(content, content, auditor.audit(content, question=question, where=where).mentions)
     text, leaves = as_json(data)
-    exact = name_fields(data, leaves)
-    named = [leaf for leaf in leaves if leaf.path in exact and leaf.value.strip() and not leaf.is_key]
+    exact = {(leaf.path, False): True for leaf in leaves if _is_name(leaf.path, set(name_fields), schema)}
+    exact |= {(each.path, each.is_key): each.mark for each in references(data, schema)}
+    named = [leaf for leaf in leaves if (leaf.path, leaf.is_key) in exact and leaf.value.strip()]
     judged = [
-        auditor.judge(leaf.value, where=(*where, *exact[leaf.path])).model_copy(
-            update={"text": text[leaf.start : leaf.end], "start": leaf.start, "end": leaf.end}
-        )
+        auditor.judge(
+            leaf.value, where=(*where, *requirements_of(exact[leaf.path, leaf.is_key], auditor.inventory))
+        ).model_copy(update={"text": text[leaf.start : leaf.end], "start": leaf.start, "end": leaf.end})
         for leaf in named
     ]
     starts = [leaf.start for leaf in named]
@@ -100,6 +106,11 @@ def read_answer(
         if (at := bisect_right(starts, mention.start)) == 0 or named[at - 1].end < mention.start
     ]
     return Answer(content, text, sorted([*judged, *found], key=lambda m: m.start), data, leaves)
+
+
+def _is_name(path: Path, fields: set[str], schema: Schema | None) -> bool:
+    keys = [step for step in path if isinstance(step, str)]
+    return (keys == ["picks", "name"] and not schema) or not fields.isdisjoint(keys[-1:])
 
 
 def _parsed(text: str) -> Any:

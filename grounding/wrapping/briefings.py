@@ -1,10 +1,11 @@
 """What an agent can be told before it answers: the three mechanisms, for one question."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grounding._inventory import Item, Ranking
+from grounding._inventory import Item
 from grounding.models.protocol import AnswerForm
 from grounding.prompts import record_lines
 from grounding.settings import Settings
@@ -18,7 +19,7 @@ class Briefing:
     """Their records, one a line."""
     vocabulary: tuple[str, ...]
     schema: dict[str, Any]
-    """A JSON Schema for `{"picks": [{"name", "reason"}]}`, with the vocabulary as an enum."""
+    """A JSON Schema for `{"picks": [{"name", "reason"}]}` or the wrapper's `output`, with the vocabulary as enums."""
 
     @property
     def instructions(self) -> str:
@@ -34,9 +35,8 @@ class Briefing:
         return "\n\n".join(filter(None, parts))
 
 
-def briefing_for(ranking: Ranking, names: tuple[str, ...], settings: Settings) -> Briefing:
-    items = tuple(hit.item for hit in ranking.hits)
+def briefing_for(items: Sequence[Item], names: tuple[str, ...], settings: Settings) -> Briefing:
     records = record_lines([(item.name, item) for item in items], settings.context_tokens)
     # No server takes an empty enum, and a free string would be C3. A list of no picks is neither.
     form = AnswerForm(as_json=True, names=names or None, max_picks=settings.max_picks if names else 0)
-    return Briefing(items, "\n".join(records), names, form.json_schema())
+    return Briefing(tuple(items), "\n".join(records), names, form.json_schema())

@@ -1,11 +1,13 @@
 """What a wrapper checks, and what it does about an answer that fails."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from grounding._inventory import ClosedInventoryError, InputError, Where
 from grounding.results import Result
+from grounding.schemas.marks import Output, marked_schema
 from grounding.wrapping.tool_calls import offered_names
 
 Policy = Literal["reject", "remove", "annotate", "raise", "observe", "retry"]
@@ -27,6 +29,8 @@ class Terms:
     """Requirements that every recommended item must meet."""
     name_fields: Iterable[str] = ()
     """Fields of a structured answer, at any depth, whose whole value must be a listed name."""
+    output: Output | None = None
+    """The schema of an answer given as plain data or JSON text. A pydantic model's own marks need none."""
     tools: Iterable[Any] | None = None
     """The tools that may be called. By default, the inventory's own items."""
     arguments: Iterable[str] | Mapping[str, Where] = field(default_factory=dict)
@@ -53,6 +57,7 @@ class Terms:
         return {
             "policy": self.policy,
             "name_fields": list(self.name_fields),
+            "output": self.output and json.loads(json.dumps(marked_schema(self.output), default=str)),
             "tools": tools,
             "arguments": arguments,
         }

@@ -14,18 +14,19 @@ from grounding.closing import Closer
 from grounding.drafts import findings_on
 from grounding.feedback import Coach
 from grounding.models.protocol import Message, Reply, Request
-from grounding.outcomes import abstained, failed, result_of
+from grounding.outcomes import abstained, failed, listed_pick, result_of
 from grounding.pipeline import Pipeline
-from grounding.rendering import record_reason
 from grounding.repair import Try
-from grounding.results import Pick, Result
+from grounding.results import Result
+from grounding.schemas.marks import marked_schema
+from grounding.schemas.offers import Offer
 from grounding.trace import NONE_APPLIED, Attempt, Finding, Mechanisms, Trace
 from grounding.voting import settle
 from grounding.wrapping.answers import Answer, read_answer
 from grounding.wrapping.briefings import Briefing, briefing_for
 from grounding.wrapping.envelopes import Envelope, envelope_of, text_of
 from grounding.wrapping.policies import AnswerRejected, Terms
-from grounding.wrapping.structures import Leaf, Path, children, rebuilt, value_at
+from grounding.wrapping.structures import children, rebuilt, value_at
 from grounding.wrapping.tool_calls import check_calls, offered_names
 
 # Taking one sentence out can change how the next one reads.
@@ -66,6 +67,7 @@ class Screening:
 
     def __post_init__(self) -> None:
         self.where = self._requirements(self.terms.where)
+        self._marked = marked_schema(self.terms.output) if self.terms.output else None
         trace = self.pipeline.new_trace(self.question, self.where, self.agent)
         self._trace = trace.model_copy(update={"policy": {**trace.policy, "wrapper": self.terms.options}})
 
@@ -94,7 +96,13 @@ class Screening:
             update={"shortlist": trace.shortlist, "embedder": trace.embedder}
         )
         names = tuple(item.name for item in self.pipeline.offered(ranking))
-        return briefing_for(ranking, names, self.pipeline.settings)
+        items = [hit.item for hit in ranking.hits]
+        if not self.terms.output:
+            return briefing_for(items, names, self.pipeline.settings)
+        offer = Offer(self.pipeline, self.terms.output, trace.question, self.where)
+        if offer.has_references:
+            items, names = offer.shortlist, () if offer.unfillable else offer.vocabulary.labels
+        return replace(briefing_for(items, names, self.pipeline.settings), schema=offer.schema)
 
     @cached_property
     def _shortlist(self) -> tuple[Ranking, Trace]:
@@ -140,7 +148,9 @@ class Screening:
             content = text_of((children(value_at(returned, envelope.path[:-1])) or {}).get("content"))
         else:
             content = value_at(returned, envelope.path)
-        answer = read_answer(content, self.pipeline.auditor, self.question, self.where, self._name_fields)
+        answer = read_answer(
+            content, self.pipeline.auditor, self.question, self.where, self.terms.name_fields, self._marked
+        )
         if not names_only:
             subject = Subject(answer.text, self.pipeline.auditor.inventory, answer.mentions, self.question)
             answer = replace(answer, assessments=assess(self.pipeline.checks, subject))
@@ -166,10 +176,7 @@ class Screening:
     ) -> Result:
         """The result for an answer that reaches the caller. A name that only a mark suggests is no pick."""
         answer = checked.answer
-        picks = tuple(
-            Pick(name=item.name, id=item.id, reason=record_reason(item), reason_by="record", record=item)
-            for item in self._picked(marked_from or checked)
-        )
+        picks = tuple(map(listed_pick, self._picked(marked_from or checked)))
         verdict: dict[str, Any] = {"status": "abstained", "why": "model"}
         if fields.get("action") == "observed":
             verdict = {"status": "rejected"}
@@ -224,15 +231,6 @@ class Screening:
             picks=tuple(checked.call_names),
             **attempt_fields(text, checked.answer.assessments, checked.findings),
         )
-
-    def _name_fields(self, data: Any, leaves: Sequence[Leaf]) -> dict[Path, Sequence[Requirement]]:
-        fields = set(self.terms.name_fields)
-
-        def is_name(path: Path) -> bool:
-            keys = [step for step in path if isinstance(step, str)]
-            return keys == ["picks", "name"] or not fields.isdisjoint(keys[-1:])
-
-        return {leaf.path: () for leaf in leaves if is_name(leaf.path)}
 
     def _requirements(self, where: Any) -> tuple[Requirement, ...]:
         return parse_requirements(where, self.pipeline.auditor.inventory)
