@@ -12,7 +12,6 @@ from grounding.outcomes import failed
 from grounding.passages import Passage, is_fence, passages
 from grounding.results import Result
 from grounding.wrapping.edits import annotations, edited, removals
-from grounding.wrapping.policies import AnswerRejected
 from grounding.wrapping.screening import Screening
 
 # A sentence is read after this much of what came before: alone, it would raise far more false alarms.
@@ -21,13 +20,16 @@ _CONTEXT = 3000
 _FEWEST_WORDS = 3
 _JSON_START = re.compile(r"\s*(?:```(?:json)?\s*)?(?:\{|\[\s*[\"{\[\]])")
 _MAY_END = re.compile(r"[\n。！？]|[.!?][\"'”’)*_]*[ \t]")
+_NAME_GOES_ON = re.compile(r"[\w+#-]* ?")
+_LONGEST_NAME = 200
 _INNER_STOP = re.compile(r"[.!?](?= )")
 
 
 class StreamGate:
     """Give it each chunk with `feed`, pass on what that returns, and `close` it at the end or once `stopped`.
 
-    JSON is held until it is whole. Nothing can be asked again in mid-stream, so `retry` acts as `reject`.
+    JSON is held until it is whole, and so is any answer that an optional check must see whole.
+    Nothing can be asked again in mid-stream, so `retry` acts as `reject`.
     """
 
     def __init__(self, screening: Screening) -> None:
@@ -38,32 +40,48 @@ class StreamGate:
         self._sent = ""
         self._offenders: list[Mention] = []
         self.stopped = False
+        self.trimmed = False
+        """The end of an answer that was cut off has been withheld."""
 
     def feed(self, chunk: str) -> str:
+        may_pass = self.hold(chunk)
+        return chunk if self._policy == "observe" else self.release() if may_pass else ""
+
+    def hold(self, chunk: str) -> bool:
+        """The quick half of `feed`, for an event loop. If true, `release` may have something."""
         if self.stopped:
-            return ""
+            return False
         self._text += chunk
         if self._policy == "observe":
-            return chunk
+            return False
         if len(self._text) > MAX_ANSWER_LENGTH:
             raise InputError(f"The answer ran past {MAX_ANSWER_LENGTH:,} characters. Cap its tokens.")
-        if not _MAY_END.search(self._text[-len(chunk) - 4 :]) or _JSON_START.match(self._text):
-            return ""
+        if not chunk or not _MAY_END.search(self._text[-len(chunk) - 4 :]):
+            return False
+        return not (self._screening.needs_whole_answer or _JSON_START.match(self._text))
+
+    def release(self) -> str:
         return self._release(self._last_boundary())
 
-    def close(self, tool_calls: list[object] | None = None) -> tuple[str, Result]:
-        """The text that was still held, and the outcome. Pass the tool calls on only if that is not `rejected`."""
+    def close(self, tool_calls: list[object] | None = None, *, cut_off: bool = False) -> tuple[str, Result]:
+        """The text that was still held, and the outcome. Pass the tool calls on only if that has an `output`.
+
+        `cut_off` says that the stream ended at a token limit.
+        """
         screening = self._screening
-
-        def message(text: str) -> dict[str, object]:
-            return {"role": "assistant", "content": text, "tool_calls": tool_calls}
-
+        if cut_off and self._policy != "observe" and not self.stopped:
+            end = max(self._checked, len(without_cut_name(screening, self._text)))
+            self.trimmed, self._text = end < len(self._text), self._text[:end]
         if self._policy == "observe" or not (self._checked or self.stopped):
-            once = screening if self._policy != "retry" else _rejecting(screening)
-            result = drive(once.steps(), lambda _: message(self._text))
+            result = drive(screening.steps(once=True), lambda _: _message(self._text, tool_calls))
             return result.output["content"] if result.output and self._policy != "observe" else "", result
         rest = "" if self.stopped else self._release(len(self._text))
-        whole = screening.check(message(self._text))
+        result = screening.finish(self._outcome(tool_calls))
+        return rest if result.output else "", result
+
+    def _outcome(self, tool_calls: list[object] | None) -> Result:
+        screening = self._screening
+        whole = screening.check(_message(self._text, tool_calls))
         if self._offenders:
             # The whole text is read more leniently than its parts were, but the record must show the cause.
             seen = {mention.start: mention for mention in (*whole.answer.mentions, *self._offenders)}
@@ -71,19 +89,17 @@ class StreamGate:
         trace = screening.trace_of(whole)
         mended = self._policy in ("remove", "annotate") and not whole.call_findings
         if whole.findings and not mended:
-            if self._policy == "raise":
-                raise AnswerRejected(failed(trace))
-            return "", failed(trace)
+            return failed(trace)
         action = {"remove": "removed", "annotate": "annotated"}.get(self._policy) if self._offenders else None
-        sent = screening.check(message(self._sent))
+        sent = whole if self._sent == self._text else screening.check(_message(self._sent, tool_calls))
         result = screening.passed(
             trace, sent, marked_from=whole if action == "annotated" else None, action=action
         )
         # What follows a name can show that it was one, when it is too late to remove it.
         leaked = self._policy == "remove" and any(mention.fails for mention in result.mentions)
         if leaked or (action == "removed" and result.status != "grounded"):
-            return "", failed(trace if whole.findings else screening.trace_of(sent))
-        return rest, result
+            return failed(trace if whole.findings else screening.trace_of(sent))
+        return result
 
     def _last_boundary(self) -> int:
         """Where the last passage that is complete, and can be judged, ends."""
@@ -91,11 +107,13 @@ class StreamGate:
         line = text.rfind("\n", 0, self._checked) + 1
         stops = _stops_inside_names(self._screening.pipeline.auditor.inventory)
         for part in passages(text[line:]):
-            words = text[line + part.start : line + part.end]
+            stop = line + part.end
+            words = text[line + part.start : stop]
             fenced ^= part.kind == "code" and is_fence(words)
-            inside_name = text[: line + part.end].rstrip(" ")[-80:].casefold().endswith(stops)
-            if not fenced and _is_complete(part, words) and not inside_name:
-                end = max(end, line + part.end)
+            if fenced or stop <= end or not _is_complete(part, words):
+                continue
+            if not text[max(0, stop - _LONGEST_NAME) : stop].rstrip(" ").casefold().endswith(stops):
+                end = stop
         return end
 
     def _release(self, end: int) -> str:
@@ -129,9 +147,20 @@ class StreamGate:
         return released
 
 
-def _rejecting(screening: Screening) -> Screening:
-    screening.terms = replace(screening.terms, policy="reject")
-    return screening
+def without_cut_name(screening: Screening, text: str) -> str:
+    """An answer that was cut off, less a name at its very end: "Java" may have meant JavaScript.
+
+    Nothing is left of unfinished JSON, whose fields cannot be told apart.
+    """
+    answer = screening.check(_message(text, None), names_only=True).answer
+    if _JSON_START.match(text):
+        return "" if answer.data is None else text
+    ends = (mention.start for mention in answer.mentions if _NAME_GOES_ON.fullmatch(text, mention.end))
+    return text[: min(ends, default=len(text))]
+
+
+def _message(text: str, tool_calls: list[object] | None) -> dict[str, object]:
+    return {"role": "assistant", "content": text, "tool_calls": tool_calls}
 
 
 def _is_complete(part: Passage, words: str) -> bool:
