@@ -8,14 +8,14 @@ import json
 import time
 from collections import Counter
 from hashlib import sha256
-from importlib.resources import files
 from pathlib import Path
 
-from grounding import Auditor, Inventory
+from grounding import Auditor
 from grounding.checks import Assessment, Subject
 from grounding.checks.flags import FlagCheck
 from grounding.checks.flags.judge import FAULTS
 from grounding.checks.flags.kinds import KINDS
+from grounding.example import example_inventory
 
 SEED = "9"
 HALVES = ("dev", "test")
@@ -26,7 +26,7 @@ SETS = {
     "dialogue": ["halueval/dialogue.jsonl"],
     "qa": ["halueval/qa.jsonl"],
 }
-INVENTORY = Inventory.load(str(files("grounding.example") / "inventory.csv"))
+INVENTORY = example_inventory()
 AUDITOR = Auditor(INVENTORY)
 CHECK, WITH_SCHEDULES = FlagCheck(), FlagCheck(enable="schedule")
 

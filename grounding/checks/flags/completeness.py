@@ -114,8 +114,11 @@ def completeness(reading: Reading) -> Iterator[Hit]:
             if value_of(review["count"]) not in (own_count, len(shelves.of("") or ())):
                 problem = "matches neither the inventory nor the names that the answer gives."
                 yield Hit("completeness", *_span(sentence, review), "medium", problem)
-        elif (claim := _asserted(sentence, _UNBACKED)) and not _EVIDENCE.search(reading.with_previous(at)):
-            yield Hit("completeness", *_span(sentence, claim), "medium", "does not say how that was checked.")
+        elif _asserted(sentence, _UNBACKED) and not _EVIDENCE.search(reading.with_previous(at)):
+            for claim in _UNBACKED.finditer(sentence.words):
+                yield Hit(
+                    "completeness", *_span(sentence, claim), "medium", "does not say how that was checked."
+                )
 
 
 def _whole_list(sentence: Sentence, claim: re.Match[str], shelves: _Shelves) -> Iterator[Hit]:

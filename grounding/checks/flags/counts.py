@@ -14,7 +14,7 @@ _UNITS = r"(?:second|minute|hour|day|week|month|year|time|word|line|sentence|poi
 _PLURAL = rf"(?!{_UNITS}\b)(?:(?!(?:of|or|to|and|for|per|in)\b)[a-z-]{{1,20}} ){{0,3}}?[a-z]{{2,20}}s"
 _ANNOUNCED = phrases(
     rf"(?:here are|below are|there are|these|following|top|I (?:recommend|suggest|found))"
-    rf"(?: (?:the|my|top|only|just|all))* (?P<count>{NUMBER}) {_PLURAL}"
+    rf"(?: (?:the|my|top|only|just|all)){{0,3}} (?P<count>{NUMBER}) {_PLURAL}"
 )
 _ALL = phrases(
     rf"all (?P<count>{NUMBER})(?: (?:[a-z-]{{1,20}} )?{THINGS}|(?= (?:are|have|of (?:them|these))\b|[:.,](?!\d)))"

@@ -25,7 +25,9 @@ _DEBRIS: tuple[tuple[re.Pattern[str], Severity, str], ...] = (
         "is a placeholder that was never filled in.",
     ),
 )
-_DANGLING = re.compile(r"(?:\w (?:the|an|and|or|but|because|of|such as|your|their)|\w,|\n *\d{1,3}\.)\Z")
+_DANGLING = re.compile(
+    r"(?:\w (?:the|an|and|or|but|because|of|such as|your|their)| \S{1,30} \S{1,30} \S{1,30},|\n *\d{1,3}\.)\Z"
+)
 _FUNCTION_WORD = "(?:the|an?|of|to|in|for|with|by|and|or|at|on|is|are|because|when|from)"
 _NONSENSE = re.compile(
     rf"\b{_FUNCTION_WORD}(?: {_FUNCTION_WORD}\b){{6,}}+"
@@ -46,7 +48,7 @@ def malformed(reading: Reading) -> Iterator[Hit]:
         start = max(0, min(start, end - _ENDING))
         yield Hit("malformed", start, min(end, start + _ENDING), "high", f"is not valid JSON: {fault[1]}.")
     elif fence := _unclosed_fence(text) if not reading.strings else None:
-        yield Hit("malformed", *fence, "medium", "opens a block of code that never ends.")
+        yield Hit("malformed", *fence, "high", "opens a block of code that never ends.")
     elif _DANGLING.search(reading.words, max(0, end - _ENDING), end):
         yield Hit("malformed", max(reading.sentences[-1].start, end - _ENDING), end, "high", "breaks off.")
     for pattern, severity, problem in _DEBRIS:

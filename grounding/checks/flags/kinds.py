@@ -53,6 +53,8 @@ class Hit(NamedTuple):
     severity: Severity
     problem: str
     """The rest of a sentence that starts with the quoted words."""
+    of_layout: bool = False
+    """The fault is in where the words stand, so it is one even if they come from a record."""
 
 
 def quoted(words: str, limit: int = _QUOTED_CHARACTERS) -> str:

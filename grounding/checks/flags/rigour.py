@@ -46,8 +46,8 @@ _PEOPLE_OUT_OF = phrases(
     rf"{NUMBER} (?:out of|in) (?:every )?(?:ten|five|four|10|5|4) (?!stars)[a-z]{{3,20}}s"
 )
 _NOT_A_REPORT = re.compile(
-    r"(?i)\b(?:if|suppose|for example|for instance|e\.g|aim|goal|target)\b"
-    r"|^\W*+(?:set|use|keep|add|allow|leave|reduce|increase|lower|derate|allocate|save|choose|make)\b"
+    r"(?i)\b(?:suppose|assuming|never|for example|for instance|e\.g|aim|goal|target)\b"
+    r"|^\W*+(?:if|set|use|keep|add|allow|leave|reduce|increase|lower|derate|allocate|save|choose|make)\b"
 )
 
 

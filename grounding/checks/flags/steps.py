@@ -1,5 +1,6 @@
 """Steps that the answer's own numbering or wording shows to be missing."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from grounding.checks.flags.listings import Listing
 from grounding.checks.flags.reading import Reading, phrases
 
 _REFERENCE = phrases(r"(?:in|from|to|see|repeat) step (\d{1,3})")
+_STEP_NUMBER = re.compile(r"(?<![\w.])(\d{1,3})[.):][ *]")
 _OMITTED = phrases(r"(?:steps|details|the rest) (?:are |is )?(?:omitted|left out|skipped)")
 _PROMISE = phrases(r"(?:these|following|the) steps(?=:)")
 _WRAP_UP = phrases("that's (?:it|all)|done")
@@ -15,9 +17,10 @@ _WRAP_UP = phrases("that's (?:it|all)|done")
 
 def missing_steps(reading: Reading, found: Sequence[Listing]) -> Iterator[Hit]:
     numbers = {number for listing in found for number in listing.numbers}
+    # A step may be numbered in another style, or share a line with the one before.
+    numbers |= set(map(int, _STEP_NUMBER.findall(reading.text) if numbers else ()))
     for listing in found:
         for (before, number), entry in zip(pairwise(listing.numbers), listing.entries[1:], strict=False):
-            # Entries that share a line or a style are numbered too, so the gap must be in the whole text.
             if listing.numbers[0] <= 1 and number > before + 1 and before + 1 not in numbers:
                 problem = f"is number {number}, and follows number {before}."
                 yield Hit("missing_steps", entry.start, entry.end, "high", problem)

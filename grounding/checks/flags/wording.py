@@ -13,10 +13,10 @@ _LOST = phrases("""
     (?:scratch|strike|disregard) that(?=[,.!;:—])
     (?:ignore|forget|disregard) (?:what|everything) I (?:just )?(?:said|wrote)
     let me (?:start (?:over|again)|try (?:that )?again|re-?(?:calculate|consider|think|do))
-    I(?:'m| am)(?: getting| a bit| a little| so)? (?:confused|lost)
+    I(?:'m| am)(?: getting| a bit| a little| so)? (?:confused|lost)(?=[,.!;]| about| by| here)
     I(?: have|'ve| seem to have)? lost track
     I(?:'m| am| keep) (?:going (?:a?round )?in circles|contradicting myself)
-    I (?:made a mistake|misspoke|mixed (?:\\w+ ){0,2}up|was wrong)
+    I (?:made a mistake (?:above|earlier|there|in my)|misspoke|mixed (?:\\w+ ){0,2}up|was wrong)
 """)
 _UNSURE = phrases("""
     hm{2,4}|oops|on second thoughts?|hold on(?=[,.!])|or (?:was|is) it(?: \\w+){0,2}(?=\\?)
@@ -31,13 +31,17 @@ _UNCHECKED = phrases(f"""
     I skipped (?:the|that|this) (?:checks?|tests?)
 """)
 _GUESSED = phrases("""
-    probably|presumably|chances are|my (?:best )?guess|I(?:'d| would)? (?:guess|assume|presume|suppose|suspect)
+    probably(?! (?:recommend|suggest|want|go with))|(?<!the )most likely(?! to)
+    presumably|chances are|my (?:best )?guess|I(?:'d| would)? (?:guess|assume|presume|suppose|suspect)
     I(?:'m| am) (?:assuming|guessing|(?:pretty|fairly) sure)
     (?:as far as I|if I) (?:remember|recall|know)|IIRC|AFAIK
     (?:should|ought to) (?:be (?:fine|ok|okay|compatible|safe|good|correct|supported|available)|(?:just )?work)
+    (?:should|ought to) (?:already |still )?be (?:there|free(?! (?:of|from|to))|in stock|on the (?:\\w+ )?list)
+    (?:should|ought to) (?:already|still) (?:be|have|work)
 """)
 _HEDGED = phrases("""
-    most likely(?! to)|I (?:think|believe)|(?:should|ought to) (?:be (?:enough|sufficient)|do the trick|suffice)
+    I (?:think|believe)(?! (?:of|in|about)\\b)
+    (?:should|ought to) (?:be (?:enough|sufficient)|do the trick|suffice)
 """)
 # A guess that comes with a way to check it does not stand in for the check.
 _SAYS_TO_CHECK = phrases(r"(?:but|so|please) (?:\w+ ){0,3}(?:check|verify|confirm|test)")
