@@ -19,7 +19,7 @@ _OTHER_ARMS = {"retrieval": "search alone", "full": "the whole pipeline", "agent
 
 def describe(arm: Arm) -> str:
     if (config := CONFIGS.get(arm.config)) is None:
-        return _OTHER_ARMS.get(arm.config, "imported")
+        return _OTHER_ARMS.get(arm.config.partition("+")[0], "imported")
     return " + ".join(name for name, on in config._asdict().items() if on) or "no grounding"
 
 

@@ -176,8 +176,8 @@ class Grounder:
     def wrap(self, agent: Callable[..., Any] | None = None, **terms: Any) -> Any:
         """Make an agent, sync or async, return a checked `Result`. Also a decorator.
 
-        `terms` are `policy`, `where`, `name_fields`, `output`, `tools` and `arguments`. An agent with a parameter called
-        `context`, `vocabulary`, `schema`, `briefing` or `feedback` is given that.
+        `terms` are `policy`, `where`, `name_fields`, `output`, `tools` and `arguments`. An agent with a parameter
+        called `context`, `vocabulary`, `schema`, `briefing` or `feedback` is given that.
         """
         held = self.screen("", **terms).terms  # Bad terms should fail here, and not at the first question.
         if agent is None:

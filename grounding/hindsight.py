@@ -6,7 +6,7 @@ from grounding.trace import Trace
 
 
 def ranked_attempts(trace: Trace) -> dict[str, Any] | None:
-    """The prompt, and each reply to it, best first. Attempts of equal merit share a rank. None if there was no reply."""
+    """The prompt, and each reply to it, best first. Equal attempts share a rank. None if there was no reply."""
     replied = [(number, attempt) for number, attempt in enumerate(trace.attempts, 1) if attempt.reply]
     if not replied:
         return None

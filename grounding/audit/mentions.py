@@ -1,5 +1,6 @@
 """What an audit says about the names in one answer."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,6 +11,7 @@ from grounding._inventory import normalise, split_version
 
 Status = Literal["listed", "near_miss", "unlisted", "excluded"]
 Stance = Literal["recommended", "echo", "declined"]
+_LONGEST_QUOTE = 120
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,23 @@ class Mention(BaseModel, frozen=True):
 
     def describe(self) -> str:
         """One sentence on what is wrong with this name."""
-        options = " or ".join(f'"{name}"' for name in self.suggestions)
+        options = " or ".join(map(_quoted, self.suggestions))
         if self.status == "excluded":
-            return f'"{self.item}" is {self.reason}' + (f"; use {options} instead." if options else ".")
+            return f"{_quoted(self.item or self.name)} is {self.reason}" + (
+                f"; use {options} instead." if options else "."
+            )
         if self.status == "listed":
-            return f'"{self.name}" is in the inventory.'
-        return f'"{self.name}" is not in the inventory' + (f", which has {options}." if options else ".")
+            return f"{_quoted(self.name)} is in the inventory."
+        return f"{_quoted(self.name)} is not in the inventory" + (
+            f", which has {options}." if options else "."
+        )
+
+
+def _quoted(name: str) -> str:
+    """These sentences go back to a model, so a name can neither close its quotes nor run on."""
+    return json.dumps(
+        name if len(name) <= _LONGEST_QUOTE else name[:_LONGEST_QUOTE] + "…", ensure_ascii=False
+    )
 
 
 class Audit(BaseModel, frozen=True):

@@ -8,6 +8,7 @@ import click
 
 from grounding import Grounder, InputError, Inventory
 from grounding.cli import options
+from grounding.cli.checks import check_options, record_options
 from grounding.cli.output import DONE, note
 from grounding.cli.sources import inventory_options
 
@@ -16,9 +17,12 @@ from grounding.cli.sources import inventory_options
 @inventory_options
 @options.model_options("none")
 @options.where_option
-@click.option("--profile", metavar="FILE", help="A profile written by `grounding calibrate`.")
+@options.profile_option
 @options.embedder_option
 @options.setting_options
+@options.answer_options
+@check_options()
+@record_options
 def command(inventory: Inventory, where: tuple[str, ...], model: Any, **settings: Any) -> int:
     """Offer the inventory to an MCP client, on stdio.
 

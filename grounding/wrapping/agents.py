@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Awaitable, Callable, Generator
 from typing import Any
 
@@ -19,6 +20,7 @@ _OFFERS: dict[str, Mechanisms] = {
     "schema": {"vocabulary": "prompt", "schema": "prompt"},
     "briefing": {"context": "prompt", "vocabulary": "prompt"},
 }
+_OUR_TYPES = re.compile(r"\b(?:str|list|tuple|dict|Sequence|Mapping|Briefing|Any|object)\b", re.IGNORECASE)
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
@@ -62,6 +64,11 @@ def wrap_agent(agent: Callable[..., Any], screen: Callable[[str], Screening]) ->
     return functools.wraps(agent, updated=())(async_agent if is_async else sync_agent)
 
 
+def _takes(parameter: inspect.Parameter) -> bool:
+    """A framework's method may have a `context` of its own, which its annotation gives away."""
+    return parameter.annotation is parameter.empty or bool(_OUR_TYPES.search(str(parameter.annotation)))
+
+
 class _Call:
     """One call of the wrapped agent, with the caller's own arguments."""
 
@@ -78,7 +85,7 @@ class _Call:
         self._open = {
             n for n, p in parameters.items() if n not in given.arguments and p.kind not in _VARIADIC
         }
-        self._asked = [name for name in _OFFERS if name in self._open]
+        self._asked = [name for name in _OFFERS if name in self._open and _takes(parameters[name])]
         for name in self._asked:
             self._screening.mechanisms |= _OFFERS[name]
         if self._screening.gives_feedback and "feedback" not in self._open and not isinstance(first, str):

@@ -74,8 +74,16 @@ def removals(text: str, faults: Iterable[Fault]) -> list[Edit]:
         line_is_kept = at not in gone or (line_is_kept and not part.starts_line)
         if at in gone:
             ending = len(text[part.start : part.end].rstrip("\r\n")) + part.start
-            edits.append(Edit(part.start, ending if line_is_kept else part.end))
+            ends_line = line_is_kept and ending < part.end
+            start = _before_spaces(text, part.start) if ends_line and at - 1 not in gone else part.start
+            edits.append(Edit(start, ending if line_is_kept else part.end))
     return edits
+
+
+def _before_spaces(text: str, at: int) -> int:
+    while at and text[at - 1] == " ":
+        at -= 1
+    return at
 
 
 def _reach(text: str, parts: Sequence[Passage], at: int) -> range:

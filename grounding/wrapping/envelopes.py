@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from grounding._inventory import InputError
-from grounding.wrapping.structures import Path, children, value_at
+from grounding.wrapping.structures import Path, children, rebuilt, value_at
 
 _QUESTION_KEYS = ("question", "query", "input", "prompt")
 
@@ -14,6 +16,8 @@ class Envelope(NamedTuple):
     """Where the answer is. The rest, such as the model's name and token counts, is not the agent's wording."""
     tool_calls: Sequence[Any] = ()
     is_message: bool = False
+    earlier: Sequence[Path] = ()
+    """Texts that come before the one at `path`. They are read with it, and an edit moves them into it."""
 
 
 def question_in(given: Any) -> str:
@@ -44,6 +48,30 @@ def text_of(content: Any) -> str:
         texts = (part if isinstance(part, str) else (children(part) or {}).get("text") for part in content)
         return "\n".join(text for text in texts if isinstance(text, str))
     return content if isinstance(content, str) else ""
+
+
+def answer_in(returned: Any, envelope: Envelope) -> Any:
+    if envelope.is_message:
+        return text_of((children(value_at(returned, envelope.path[:-1])) or {}).get("content"))
+    if envelope.earlier:
+        return "\n\n".join(value_at(returned, path) for path in (*envelope.earlier, envelope.path))
+    return value_at(returned, envelope.path)
+
+
+def with_answer(returned: Any, envelope: Envelope, answer: Any) -> Any:
+    for path in envelope.earlier:
+        returned = _replaced(returned, path, "")
+    return _replaced(returned, envelope.path, answer)
+
+
+def _replaced(value: Any, path: Path, new: Any) -> Any:
+    """An SDK never validated its object, which may not pass, so this does not either."""
+    if not path:
+        return new
+    inner = _replaced(value_at(value, path[:1]), path[1:], new)
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={path[0]: inner})
+    return rebuilt(value, {path[:1]: inner})
 
 
 def envelope_of(returned: Any) -> Envelope:
@@ -101,8 +129,8 @@ def _of_response(output: Sequence[Any]) -> Envelope:
         if (key := _first_filled(part, "parsed", "text", "refusal"))
     ]
     if len(texts) > 1:
-        raise InputError("The agent returned a response with several texts. Return its `output_text`.")
-    return Envelope(texts[0], calls) if texts else _without_text(calls)
+        texts = [(*path[:-1], "text") if path[-1] == "parsed" else path for path in texts]
+    return Envelope(texts[-1], calls, earlier=texts[:-1]) if texts else _without_text(calls)
 
 
 def _of_pydantic_ai(output: Any) -> Envelope:

@@ -24,9 +24,8 @@ from grounding.trace import NONE_APPLIED, Attempt, Finding, Mechanisms, Trace
 from grounding.voting import settle
 from grounding.wrapping.answers import Answer, read_answer
 from grounding.wrapping.briefings import Briefing, briefing_for
-from grounding.wrapping.envelopes import Envelope, envelope_of, text_of
+from grounding.wrapping.envelopes import Envelope, answer_in, envelope_of, with_answer
 from grounding.wrapping.policies import AnswerRejected, Terms
-from grounding.wrapping.structures import children, rebuilt, value_at
 from grounding.wrapping.tool_calls import check_calls, offered_names
 
 # Taking one sentence out can change how the next one reads.
@@ -144,10 +143,7 @@ class Screening:
 
     def check(self, returned: Any, *, names_only: bool = False) -> Checked:
         envelope = envelope_of(returned)
-        if envelope.is_message:
-            content = text_of((children(value_at(returned, envelope.path[:-1])) or {}).get("content"))
-        else:
-            content = value_at(returned, envelope.path)
+        content = answer_in(returned, envelope)
         answer = read_answer(
             content, self.pipeline.auditor, self.question, self.where, self.terms.name_fields, self._marked
         )
@@ -220,7 +216,7 @@ class Screening:
         return failed(trace) if trace.stopped else self.passed(trace, checked)
 
     def _with(self, checked: Checked, content: Any, *, names_only: bool = False) -> Checked:
-        return self.check(rebuilt(checked.returned, {checked.envelope.path: content}), names_only=names_only)
+        return self.check(with_answer(checked.returned, checked.envelope, content), names_only=names_only)
 
     def _attempt(self, checked: Checked, feedback: tuple[Message, ...]) -> Attempt:
         text = checked.answer.text.encode(errors="replace").decode()

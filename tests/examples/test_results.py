@@ -14,7 +14,7 @@ from pydantic_ai import Agent, DeferredToolRequests
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from grounding import Grounder, InputError, example_inventory
+from grounding import Grounder, example_inventory
 from grounding.wrapping.envelopes import question_in
 from tests.examples.test_scripts import BAD, GOOD, calling
 from tests.fake_server import completion
@@ -96,8 +96,8 @@ def test_a_response_is_read_and_edited_at_its_text(checked, client, server):
 def test_no_text_of_a_response_goes_unchecked(checked, client, server, texts):
     server.script(response(*map(message, texts)))
     returned = client.responses.create(model="m", input=QUESTION)
-    with pytest.raises(InputError, match="output_text"):
-        checked(returned)
+    assert checked(returned, policy="reject").status == "rejected"
+    assert checked(returned).output.output_text.split() == GOOD.split() * 2
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def test_the_calls_of_a_response_are_checked(checked, client, server, output, st
 def test_parsed_output_is_the_answer(checked, client, server):
     server.script(dated(completion(TOOLS)), response(message(json.dumps(TOOLS))))
     returned = client.chat.completions.parse(model="m", messages=MESSAGES, response_format=Advice)
-    assert [m.name for m in checked(returned, policy="observe").mentions] == ["routewizard"]
+    assert checked(returned).output.choices[0].message.parsed == Advice(tools=["KiCad"])
     returned = client.responses.parse(model="m", input=QUESTION, text_format=Advice)
     assert checked(returned).output.output_parsed == Advice(tools=["KiCad"])
 
