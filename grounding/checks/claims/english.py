@@ -1,0 +1,112 @@
+"""General English word lists. Nothing here belongs to any one inventory."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+AUXILIARIES = _words(
+    """is are was were has have had does do did can cannot could will may might must isn't aren't wasn't
+    hasn't haven't doesn't don't didn't can't won't"""
+)
+PREPOSITIONS = _words(
+    "about across against among as at between by for from in inside into like of on onto over per through to under "
+    "via with within"
+)
+# These say nothing by themselves: "comes with a viewer" claims no more than "viewer".
+LIGHT = (AUXILIARIES | PREPOSITIONS) | _words(
+    """a an the and or but also too both each either it its itself they them their this that these those which who
+    where when while what how so such well then there here you your yours yourself one own be been being would
+    should able ability capable capability capabilities functionality thing things some other another etc e.g i.e
+    along alongside together plus though although however still yet even just already currently
+    offer offers offered offering provide provides provided providing include includes included including
+    feature features featured featuring support supports supported supporting come comes coming ship ships shipped
+    bundle bundles bundled contain contains give gives giving get gets let lets allow allows allowing enable
+    enables help helps helping handle handles handling cover covers covering perform performs performing
+    use uses used using run runs running work works working take takes make makes making boasts
+    available availability compatible based aimed intended meant designed dedicated focused focuses targets
+    tool tools software program programs application app product package utility solution option choice
+    user users people version edition"""
+)
+OPINIONS = _words(
+    """good great excellent best better ideal perfect solid nice fine decent fantastic wonderful amazing awesome
+    superb strong powerful robust versatile handy useful helpful convenient popular reliable favourite favorite
+    suitable suited appropriate sensible reasonable worthwhile recommended top bad poor overkill intuitive
+    impressive comprehensive flexible"""
+)
+# These add nothing to a statement, but are its point when denied: "does not run natively".
+SOFT = OPINIONS | _words(
+    """very quite really fairly highly pretty fully completely entirely totally easily simply directly natively
+    native actually definitely certainly probably likely generally typically usually mainly primarily especially
+    particularly specifically various several many multiple"""
+)
+_VERBS = """accept add allow analyse analyze apply audit automate belong boast build bundle calculate catch charge check
+    come compare compile compute configure connect contain convert cost cover create deliver design detect display
+    draw edit enable enforce ensure estimate export extract feature find fit fix flag focus format generate give
+    handle help highlight hold identify implement import include inspect install integrate keep lack let lint make
+    manage measure meet model monitor need offer open operate optimise optimize parse perform plot predict prevent
+    produce prove provide read recommend remain report require return run save scan send ship show simulate solve
+    store suggest suit support take target test track turn understand use validate verify warn weigh work write"""
+VERBS = _words(_VERBS)
+THIRD_PERSON = frozenset(
+    re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|x|s)$", r"\1e", verb)) + "s" for verb in VERBS
+)
+
+# The words of a line stand for one another.
+SYNONYMS = """
+find detect identify spot catch flag locate discover uncover
+calculate compute
+create generate produce
+show display visualize view
+convert turn transform translate
+check inspect examine
+analyze analysis analytics
+fix correct repair
+choose select pick
+need require
+notify alert
+begin start
+fast quick rapid quickly speedy
+big large huge
+small tiny compact
+automatic automatically automated automate auto
+concurrent concurrently simultaneous simultaneously
+issue problem
+bug defect
+plugin extension addon
+component part
+teaching education educational
+price cost pricing priced
+weight weigh
+width wide
+height tall
+length long
+depth deep
+maximum max
+minimum min
+vendor maker manufacturer publisher supplier brand
+memory ram
+javascript js
+kubernetes k8s
+postgresql postgres
+documentation docs
+configuration config
+"""
+# Several words that stand for one.
+PHRASES = {
+    "cli": r"command[- ]line(?: interface)?",
+    "gui": r"graphical(?: user)?(?: interface)?",
+    "macos": r"mac ?os(?: ?x)?|os ?x|macs?|macbooks?|macintosh",
+    "linux": r"gnu/linux",
+    "web": r"(?:web[- ])?browsers?|online",
+    "platform": r"operating systems?|os|oses",
+    "plugin": r"plug-ins?|add-ons?",
+    "calculate": r"works? out",
+    "vendor": r"(?:made|developed|created|built|produced|manufactured|published|sold) (?:by|at)",
+    "3d": r"three[- ]dimensional",
+    "2d": r"two[- ]dimensional",
+    "also": r"built[- ]in|out of the box|not (?:only|just)|as well as|in addition(?: to)?",
+    "only": r"exclusively|solely|(?:limited|restricted|exclusive) to",
+}
