@@ -84,10 +84,10 @@ def said_in(reply: Json, choice: Json, key: str) -> Said:
     content = message.get("content")
     # The parts become one string, so that the client reads a name exactly as it was checked.
     for part in content if isinstance(content, list) else [content]:
-        kind = part.get("type", "text") if isinstance(part, dict) else None
-        if kind == "text" or isinstance(part, str):
-            said.text += _text(part.get("text") if kind else part)
-        elif kind == "refusal":
+        if isinstance(part, str):
+            said.text += _text(part)
+        elif isinstance(part, dict) and part.get("type") in (None, "text", "refusal"):
+            said.text += _text(part.get("text"))
             said.refusal += _text(part.get("refusal"))
         elif part is not None:
             said.withheld.add("content_parts")

@@ -60,7 +60,7 @@ class _Relay:
         return all_closed and any(choice.interrupted for choice in choices)
 
     async def checked(self, chunk: Json) -> list[Json]:
-        parts, shown = self._parts(chunk), []
+        parts, shown = self._parts(chunk), list[Json]()
         for part in parts:
             shown += map(self.chunk_of, await self._choice(part).take(chunk, part))
         if usage := chunk.get("usage"):

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from grounding import AnswerRejected
+from grounding import AnswerRejected, Finding
+from grounding.checks.protocol import Assessment
 from grounding.wrapping.streaming import StreamGate
 
 BAD = "Use KiCad for the layout. You could also try RouteWizard Pro. It is free. Then open Gerbv."
@@ -83,3 +84,38 @@ def test_raise_and_bad_tool_calls(grounder):
     gate = StreamGate(grounder.screen("?", tools=["find"], policy="remove"))
     gate.feed("Use KiCad for this. ")
     assert gate.close([{"function": {"name": "order", "arguments": "{}"}}])[1].status == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Use KiCad. Keep it in Git", "Use KiCad. Keep it in "),
+        ('{"picks":["Git', ""),
+        ("Use KiCad to", "Use KiCad to"),
+    ],
+)
+def test_a_name_that_the_token_limit_may_have_cut_is_withheld(grounder, text, shown):
+    gate = StreamGate(grounder.screen("?"))
+    sent = "".join(map(gate.feed, text))
+    rest, result = gate.close(cut_off=True)
+    assert (sent + rest, gate.trimmed) == (shown, shown != text)
+    assert "Git" not in [item.name for item in result.items]
+
+
+def test_nothing_is_released_before_an_optional_check_has_seen_it_all(grounder):
+    class Doubter:
+        name, options = "doubter", {}
+
+        def __call__(self, subject):
+            findings = [Finding(kind="doubt", message="No.")] * ("surely" in subject.text)
+            return Assessment(check=self.name, score=1, findings=findings)
+
+    sent, result = streamed(grounder.with_options(checks=[Doubter()]), "Use KiCad. It is surely the best. ")
+    assert (sent, result.status) == ("", "rejected")
+
+
+def test_a_stream_ends_as_any_run_does(grounder):
+    escalated = []
+    for text in (BAD, "Use KiCad. Then open Gerbv."):
+        streamed(grounder.with_options(on_escalate=escalated.append), text)
+    assert [trace.stopped for trace in escalated] == ["attempts"]
