@@ -1,6 +1,6 @@
 """Measure the red flags: how often each fires on real answers, recall on flawed ones, and speed.
 
-python benchmarks/flags.py DATA_FOLDER [--show dev|test] [--judge SPEC]
+python benchmarks/flags.py DATA_FOLDER [--show dev|test] [--judge SPEC] [--growth]
 """
 
 import argparse
@@ -26,6 +26,10 @@ SETS = {
     "dialogue": ["halueval/dialogue.jsonl"],
     "qa": ["halueval/qa.jsonl"],
 }
+AWKWARD = (
+    *("a", " ", "“a ", "'a ", "``a`", "```\n", '{"a":', '{"score": 5},', "1% of ", "top ", "| 1 |\n"),
+    *("1. a\n3. b\n", "Here are five tools:\n- a\n", "because a ", "It is free. It is not free. "),
+)
 INVENTORY = example_inventory()
 AUDITOR = Auditor(INVENTORY)
 CHECK, WITH_SCHEDULES = FlagCheck(), FlagCheck(enable="schedule")
@@ -105,12 +109,29 @@ def judged_answers(rows: list[dict], spec: str) -> None:
     table(columns, ["answers", "passed", *FAULTS, "unjudged"])
 
 
+def growth() -> None:
+    """Eight times the text should take about eight times as long, and would take 64 if it were quadratic."""
+    ratios = []
+    for unit in AWKWARD:
+        seconds = []
+        for length in (125_000, 1_000_000):
+            started = time.process_time()
+            WITH_SCHEDULES(Subject(unit * (length // len(unit)), INVENTORY))
+            seconds.append(time.process_time() - started)
+        ratios.append((seconds[1] / seconds[0], seconds[1]))
+    print(f"Eight times the text took at most {max(ratios)[0]:.1f} times as long", end=", ")
+    print(f"and a million characters at most {max(seconds for _, seconds in ratios):.1f} s.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--show", choices=HALVES, help="measure one half only, and print each of its flags")
     parser.add_argument("--judge", metavar="SPEC", help="measure this judge instead of the rules")
+    parser.add_argument("--growth", action="store_true", help="time awkward texts at two lengths instead")
     args = parser.parse_args()
+    if args.growth:
+        return growth()
     flawed = read(Path(__file__).with_name("flawed_answers.jsonl"))
     if args.judge:
         return judged_answers(flawed, args.judge)

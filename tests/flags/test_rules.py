@@ -26,6 +26,7 @@ FLAWED = {
     "incoherent": ["KiCad ⟦of the in to by for a with⟧ layout."],
     "missing_steps": [
         "1. Draw it.\n2. Route it.\n4. ⟦Order it.⟧",
+        "1. KiCad\n3. ⟦DipTrace⟧",
         "1. Draw it.\n2. ⟦...⟧\n3. Order it.",
         "1. Draw it.\n2. Load the file ⟦from step 7⟧.",
         "⟦Follow these steps:⟧",

@@ -93,9 +93,7 @@ class FlagCheck:
         seen: Counter[str] = Counter()
         flags = []
         for hit in sorted(dict.fromkeys(hits), key=lambda hit: -PENALTIES[hit.severity]):
-            if seen[hit.kind] > _MOST_OF_A_KIND or (
-                hit.kind != "too_long" and records.hold(hit.start, hit.end)
-            ):
+            if seen[hit.kind] > _MOST_OF_A_KIND or (not hit.of_layout and records.hold(hit.start, hit.end)):
                 continue
             seen[hit.kind] += 1
             if seen[hit.kind] <= _MOST_OF_A_KIND:
@@ -105,7 +103,7 @@ class FlagCheck:
     def _hits(self, reading: Reading, records: Records) -> Iterator[Hit]:
         if len(reading.text) > self._max_length:
             problem = f"runs past the limit of {self._max_length:,} characters."
-            yield Hit("too_long", self._max_length, len(reading.text), "high", problem)
+            yield Hit("too_long", self._max_length, len(reading.text), "high", problem, of_layout=True)
         lists = listings(reading)
         yield from form.malformed(reading)
         yield from form.nonsense(reading)

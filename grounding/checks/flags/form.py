@@ -46,7 +46,8 @@ def malformed(reading: Reading) -> Iterator[Hit]:
     if fault := _json_fault(reading.subject.text):
         start = min(reading.decoded(fault[0]), end)
         start = max(0, min(start, end - _ENDING))
-        yield Hit("malformed", start, min(end, start + _ENDING), "high", f"is not valid JSON: {fault[1]}.")
+        problem = f"is not valid JSON: {fault[1]}."
+        yield Hit("malformed", start, min(end, start + _ENDING), "high", problem, of_layout=True)
     elif fence := _unclosed_fence(text) if not reading.strings else None:
         yield Hit("malformed", *fence, "high", "opens a block of code that never ends.")
     elif _DANGLING.search(reading.words, max(0, end - _ENDING), end):
@@ -57,7 +58,8 @@ def malformed(reading: Reading) -> Iterator[Hit]:
     for above, row in pairwise(reading.sentences):
         is_next = above.kind == row.kind == "row" and text.count("\n", above.end, row.start) == 1
         if is_next and _cells(above.words) != _cells(row.words):
-            yield Hit("malformed", row.start, row.end, "low", "does not have the columns of the row above.")
+            problem = "does not have the columns of the row above."
+            yield Hit("malformed", row.start, row.end, "low", problem, of_layout=True)
 
 
 def nonsense(reading: Reading) -> Iterator[Hit]:

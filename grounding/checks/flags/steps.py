@@ -23,7 +23,7 @@ def missing_steps(reading: Reading, found: Sequence[Listing]) -> Iterator[Hit]:
         for (before, number), entry in zip(pairwise(listing.numbers), listing.entries[1:], strict=False):
             if listing.numbers[0] <= 1 and number > before + 1 and before + 1 not in numbers:
                 problem = f"is number {number}, and follows number {before}."
-                yield Hit("missing_steps", entry.start, entry.end, "high", problem)
+                yield Hit("missing_steps", entry.start, entry.end, "high", problem, of_layout=True)
         for entry in listing.entries[:-1] if listing.numbers else ():
             if entry.words in ("...", "…", "???", "TODO", "TBD"):
                 yield Hit("missing_steps", entry.start, entry.end, "high", "stands in for a step.")
