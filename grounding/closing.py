@@ -69,7 +69,6 @@ def policy_digest(trace: Trace) -> str:
 
 def _decision(trace: Trace, answer: str, status: str, verdict: Verdict, items: Sequence[str]) -> Decision:
     final = trace.final
-    assessments = final.assessments if final else ()
     draft = final.reply.text if final and final.reply else answer
     return Decision(
         inventory=trace.inventory,
@@ -82,6 +81,6 @@ def _decision(trace: Trace, answer: str, status: str, verdict: Verdict, items: S
         trust=f"{final.trust if final else 1:.3f}",
         items=tuple(items),
         findings=tuple(finding.kind for finding in final.findings) if final else (),
-        claims=tuple(claim.verdict for each in assessments for claim in each.claims),
-        flags=tuple(flag.kind for each in assessments for flag in each.flags),
+        claims=tuple(claim.verdict for claim in final.claims) if final else (),
+        flags=tuple(flag.kind for flag in final.flags) if final else (),
     )

@@ -128,11 +128,10 @@ def _result(trace: Trace, draft: Draft | None, first: str | None, **fields: Any)
 def _assessed(attempt: Attempt | None, text: str) -> dict[str, Any]:
     if not attempt or not attempt.assessments:
         return {}
-    made, checked = attempt.assessments, attempt.checked
     return {
         "trust": attempt.trust,
-        "claims": _still_in(text, checked, [claim for each in made for claim in each.claims]),
-        "flags": _still_in(text, checked, [flag for each in made for flag in each.flags]),
+        "claims": _still_in(text, attempt.checked, attempt.claims),
+        "flags": _still_in(text, attempt.checked, attempt.flags),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from grounding.audit.mentions import Mention
-from grounding.checks.protocol import Assessment
+from grounding.checks.protocol import Assessment, Claim, Flag
 from grounding.checks.protocol import Finding as Finding
 from grounding.errors import FailureKind
 from grounding.models.protocol import Enforcement, Reply, Request
@@ -73,6 +73,14 @@ class Attempt(BaseModel, frozen=True):
         if self.failure or not graded.issuperset(self.findings):
             return 0.0
         return round(math.prod((assessment.score for assessment in self.assessments), start=1.0), 3)
+
+    @property
+    def claims(self) -> tuple[Claim, ...]:
+        return tuple(dict.fromkeys(claim for each in self.assessments for claim in each.claims))
+
+    @property
+    def flags(self) -> tuple[Flag, ...]:
+        return tuple(dict.fromkeys(flag for each in self.assessments for flag in each.flags))
 
     @property
     def merit(self) -> tuple[bool, float, int]:

@@ -29,7 +29,13 @@ _ARGUMENTS = {
         "enable_flag": "enable",
         "disable_flag": "disable",
     },
-    "classifier": {"classifier": "classifier", "domain": "domain"},
+    "classifier": {
+        "classifier": "classifier",
+        "domain": "domain",
+        "fail_below": "threshold",
+        "pass_from": "confident",
+        "unsure": "unsure",
+    },
 }
 
 _check_options = stacked(
@@ -56,6 +62,9 @@ _check_options = stacked(
     click.option("--disable-flag", metavar="KIND", multiple=True, help="Repeatable."),
     click.option("--classifier", metavar="FILE", help="A file written by `grounding classifier train`."),
     click.option("--domain", metavar="NAME", help="Whose calibration the classifier uses."),
+    click.option("--fail-below", type=_SHARE, help="The classifier's score that fails.  [default: 0.3]"),
+    click.option("--pass-from", type=_SHARE, help="The score that passes.  [default: 0.7]"),
+    click.option("--unsure", type=click.Choice(["claims", "retry"]), help="In between.  [default: claims]"),
     click.option("--critic", metavar="SPEC", help="A model that advises on the last retries."),
     click.option("--budget-tokens", type=int, help="Stop asking again about one question at this many."),
     click.option("--budget-seconds", type=float),
@@ -114,9 +123,10 @@ def _check(name: str, arguments: dict[str, Any], earlier: Sequence[Check]) -> Ch
     from grounding.checks.classifier import ClassifierCheck
 
     if "classifier" not in arguments:
-        raise InputError("--domain goes with --classifier FILE.")
+        raise InputError("The classifier's options go with --classifier FILE.")
+    claims = next((each for each in earlier if each.name == "claims"), "claims")
     return ClassifierCheck(
-        **arguments, unsure=next((each for each in earlier if each.name == "claims"), "claims")
+        **arguments | {"unsure": "retry" if arguments.get("unsure") == "retry" else claims}
     )
 
 

@@ -90,7 +90,7 @@ def test_retired_and_filtered_items_fail(grounder):
             "Options:\n1. KiCad: free.\n\nEnjoy.",
         ),
         ("- KiCad: free.\n- RouteWizard Pro: fast.\n\nEnjoy.", "- KiCad: free.\n\nEnjoy."),
-        ("- KiCad: free. Or try RouteWizard Pro.\n- Gerbv: views.", "- KiCad: free. \n- Gerbv: views."),
+        ("- KiCad: free. Or try RouteWizard Pro.\n- Gerbv: views.", "- KiCad: free.\n- Gerbv: views."),
         ("### RouteWizard Pro\nIt routes.\n\nFast.\n### KiCad\nIt draws.", "### KiCad\nIt draws."),
         (
             "| Tool | Use |\n|---|---|\n| RouteWizard Pro | Routing |\n| KiCad | Layout |",
