@@ -21,8 +21,8 @@ _IS = re.compile(r"(?:is|are)\b(?! (?:\w+ )?(?:with|for|on|in|to|by)\b)", re.IGN
 def _point(
     record: Record, field: Field, fits: bool | None, negated: bool = False, *, firm: bool = False
 ) -> Point:
-    correction = f"{record.item.name} has {field.name}: {field.shown}."
-    if not isinstance(field.value, bool | list):
+    correction = f'For {record.item.name}, "{field.name}" is {field.shown}.'
+    if isinstance(field.value, str):
         correction = f"The {field.name} of {record.item.name} is {field.shown}."
     return Point(verdict_of(fits, negated=negated), field.evidence, correction, firm and not negated)
 

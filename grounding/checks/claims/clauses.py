@@ -19,16 +19,17 @@ _STARTS_PREDICATE = re.compile(rf"{FINITE}\s{{1,9}}(?!(?:of|and|or|such)\b)\S", 
 _STARTS_PLURAL = re.compile(rf"{PLURAL}\s{{1,9}}(?!(?:of|and|or|such)\b)\S", re.IGNORECASE)
 _STARTS_CLAUSE = re.compile(r"(?:no|not|making|you|I|we)\b", re.IGNORECASE)
 _JOINT = re.compile(
-    r"(?P<hard>;|\s[—–-]\s|—|,\s(?:so|because|since|if|although|though)\b)\s*+"
+    r"(?P<hard>;|(?<=\)):|\s[—–-]\s|—|,\s(?:so|because|since|if|although|though)\b)\s*+"
     r"|(?:,\s*+(?:(?:and|but|yet|which)\s++)?|\s(?P<word>and|but|yet|which|that)\s++|\)\s++)",
     re.IGNORECASE,
 )
-_EDGE = ' \t\r\n\0,;:.!—–-"“”'
+_EDGE = " \t\r\n\0,;:.!—–-"
 _OPENER = re.compile(r"(?:which|that|and|but)\s++", re.IGNORECASE)
 _CLOSER = re.compile(r"\b(?:and|but|while|whereas|because|since|as|although|though|so|that|yet)$")
 _SHORT = 50
 _OPINION = re.compile(
-    rf"""(?:(?:is|are|would\ be|could\ be|might\ be|may\ be|seems?|looks?|remains?|makes?\ (?:it|them)|making\ (?:it|them))\ )?
+    rf"""(?:(?:is|are|would\ be|could\ be|might\ be|may\ be|seems?|looks?|remains?
+      |mak(?:es?|ing)\ (?:it|them))\ )?
     (?:(?:an?|the|my|your|one\ of\ the|most|very|quite|really|also|both|another|not|well|\w+ly)[ -]){{0,4}}
     (?:(?:{_any(OPINIONS)})(?:\ (?:choice|option|fit|bet|pick|match|tool|alternative|way|place|candidate)s?)?
       |(?:choice|option|fit|bet|pick|match|alternative|candidate|way\ to\ go)s?)
@@ -39,8 +40,9 @@ _OPINION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _REMARK = re.compile(
-    r"""(?:I|we|my|let(?:\ me|\ us|['’]s)|hope|please|thanks?|hello|hi|sure|good\ luck|happy|feel\ free|here|if|when|once
-    |you(?!\ (?:can|cannot|have\ to|must|need\ to\ pay)\b)|you\ can\ (?:also\ )?(?:use|try|find|consider|start|download|get)
+    r"""(?:I|we|my|let(?:\ me|\ us|['’]s)|hope|please|thanks?|hello|hi|sure|good\ luck|happy|feel\ free
+    |here|if|when|once|unlike|you(?!\ (?:can|cannot|have\ to|must|need\ to\ pay)\b)
+    |you\ can\ (?:also\ )?(?:use|try|find|consider|start|download|get)
     |try|consider|avoid|see|visit|click|select|choose|download|install|remember|make\ sure|go\ (?:to|with)|start
     |use\ (?:it|this|the)|check\ (?:out|the)|note|depends)\b(?!-)""",
     re.IGNORECASE | re.VERBOSE,
@@ -67,13 +69,13 @@ def _divides(text: str, start: int, joint: re.Match[str], end: int, plural: bool
         )
     if joint["word"] in ("that", "which") or joint[0].startswith(")"):
         return False
-    if _STARTS_CLAUSE.match(text, joint.end(), end) and (joint[0].startswith(",") or _only_terms(left)):
+    if _STARTS_CLAUSE.match(text, joint.end(), end) and (joint[0].startswith(",") or only_terms(left)):
         return True
     right = text[joint.end() : end] if end - joint.end() < _SHORT else "…"
-    return _only_terms(left) or (not joint["word"] and _only_terms(right))
+    return only_terms(left) or (not joint["word"] and only_terms(right))
 
 
-def _only_terms(text: str) -> bool:
+def only_terms(text: str) -> bool:
     """Whether it gives a price or licence, and nothing that the next words could belong to."""
     words = read(text)
     terms = list(terms_in(text, words))

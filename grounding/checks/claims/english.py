@@ -18,7 +18,7 @@ PREPOSITIONS = _words(
 # These say nothing by themselves: "comes with a viewer" claims no more than "viewer".
 LIGHT = (AUXILIARIES | PREPOSITIONS) | _words(
     """a an the and or but also too both each either it its itself they them their this that these those which who
-    where when while what how so such well then there here you your yours yourself one own be been being would
+    where when while what how so such then there here you your yours yourself one own be been being would
     should able ability capable capability capabilities functionality thing things some other another etc e.g i.e
     along alongside together plus though although however still yet even just already currently
     offer offers offered offering provide provides provided providing include includes included including
@@ -28,7 +28,7 @@ LIGHT = (AUXILIARIES | PREPOSITIONS) | _words(
     use uses used using run runs running work works working take takes make makes making boasts
     available availability compatible based aimed intended meant designed dedicated focused focuses targets
     tool tools software program programs application app product package utility solution option choice
-    user users people version edition"""
+    user users people version edition reach reaches achieve achieves rely relies deliver delivers around"""
 )
 OPINIONS = _words(
     """good great excellent best better ideal perfect solid nice fine decent fantastic wonderful amazing awesome
@@ -38,7 +38,7 @@ OPINIONS = _words(
 )
 # These add nothing to a statement, but are its point when denied: "does not run natively".
 SOFT = OPINIONS | _words(
-    """very quite really fairly highly pretty fully completely entirely totally easily simply directly natively
+    """very well quite really fairly highly pretty fully completely entirely totally easily simply directly natively
     native actually definitely certainly probably likely generally typically usually mainly primarily especially
     particularly specifically various several many multiple"""
 )
@@ -54,6 +54,9 @@ THIRD_PERSON = frozenset(
     re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|x|s)$", r"\1e", verb)) + "s" for verb in VERBS
 )
 
+# Nouns for the kind of thing that another word names: "PDF files" claims no more than "PDF".
+KINDS = _words("code file format language method approach project process standard technique")
+
 # The words of a line stand for one another.
 SYNONYMS = """
 find detect identify spot catch flag locate discover uncover
@@ -65,6 +68,7 @@ check inspect examine
 analyze analysis analytics
 fix correct repair
 choose select pick
+remove eliminate delete
 need require
 notify alert
 begin start
@@ -94,6 +98,8 @@ postgresql postgres
 documentation docs
 configuration config
 """
+# What does the first also does the second.
+IMPLIES = {"convert": "create", "compile": "convert", "check": "find", "lint": "check", "scan": "check"}
 # Several words that stand for one.
 PHRASES = {
     "cli": r"command[- ]line(?: interface)?",
@@ -104,9 +110,11 @@ PHRASES = {
     "platform": r"operating systems?|os|oses",
     "plugin": r"plug-ins?|add-ons?",
     "calculate": r"works? out",
+    "remove": r"gets? rid of",
+    "unused": r"(?<=is )(?:never|not) used(?!\s\w)|(?<=are )(?:never|not) used(?!\s\w)",
     "vendor": r"(?:made|developed|created|built|produced|manufactured|published|sold) (?:by|at)",
     "3d": r"three[- ]dimensional",
     "2d": r"two[- ]dimensional",
-    "also": r"built[- ]in|out of the box|not (?:only|just)|as well as|in addition(?: to)?",
+    "also": r"built[- ]in|into account|out of the box|not (?:only|just)|as well(?: as)?|in addition(?: to)?",
     "only": r"exclusively|solely|(?:limited|restricted|exclusive) to",
 }

@@ -7,12 +7,13 @@ from grounding._inventory import Item
 from grounding.checks.claims.clauses import FINITE
 from grounding.checks.claims.page import NAME, Page, Topic
 from grounding.checks.claims.platforms import is_platform
-from grounding.checks.claims.sentences import Sentences
+from grounding.checks.claims.sentences import read_sentence
+from grounding.checks.claims.subjects import Subjects
 from grounding.checks.claims.words import field_words
 from grounding.passages import passages, without_bullet
 
 _LABEL = re.compile(
-    r"[\s#]*+(?:\d{1,3}[.)]\s)?\s*+(?P<label>[^:—(\n]{1,80}?)\s*+(?::(?!\S)|—|\s[–-]\s|(?=\()|[\s.]*+$)"
+    r"[\s#]*+(?:\d{1,3}[.)]\s)?\s*+(?P<label>[^:—(\n]{1,80}?)\s*+(?::(?!\S)|—|(?<=\s)[–-]\s|(?=\()|[\s.]*+$)"
 )
 _HAS_VERB = re.compile(rf"\s{FINITE}\s")
 _ONLY_NAMES = re.compile(rf"(?:{NAME}++|[\s,/&]++|and\b|or\b)++")
@@ -21,9 +22,9 @@ _NO = re.compile(r"(?:no|false|n|none|not supported|unsupported|[✗✘❌✖])\
 _ANSWER_FIRST = re.compile(r"(yes|no|[✓✔✅✗✘❌])\ufe0f?\s*[,(]", re.IGNORECASE)
 _NO_VALUE = re.compile(r"\W*(?:n/?a|unknown|null|tbd|varies)?\W*", re.IGNORECASE)
 _FREE_TEXT = re.compile(
-    r"(?:key |main |notable )?(?:description|desc|reason|reasoning|rationale|why\b.*|summary|overview|note|detail|comment|"
-    r"feature|highlight|pro|con|strength|weakness|weaknesse|advantage|disadvantage|drawback|limitation|purpose|what\b.*|"
-    r"explanation|justification|capabilitie|text|answer|content|use|use case|type|value|)s?",
+    r"(?:key |main |notable )?(?:description|desc|reason|reasoning|rationale|why\b.*|summary|overview|note|"
+    r"detail|comment|feature|highlight|pro|con|strength|weaknesse?|advantage|disadvantage|drawback|limitation|"
+    r"purpose|what\b.*|explanation|justification|capabilitie|text|answer|content|use|use case|type|value|)s?",
     re.IGNORECASE,
 )
 _NO_CLAIM = re.compile(
@@ -40,7 +41,7 @@ Span = tuple[int, int]
 class Layout:
     def __init__(self, page: Page, topic: Topic = ()) -> None:
         self.page = page
-        self.sentences = Sentences(page, topic)
+        self.subjects = Subjects(page, topic)
 
     def read(self, lines: str, offset: int = 0, about: Topic = ()) -> None:
         """`lines` is the part of the page from `offset` on, with whatever is not prose blanked out."""
@@ -61,7 +62,7 @@ class Layout:
                 sections = [section for section in sections if section[0] < passage.depth]
                 sections.append((passage.depth, self._heading(start, end) or sections[-1][1]))
                 entries, fresh = [], True
-                self.sentences.turn_to(sections[-1][1])
+                self.subjects.turn_to(sections[-1][1])
             elif passage.starts_line:
                 # A line such as "KiCad:" owns the entries below it, though they are not indented.
                 depth = passage.depth + (passage.kind == "entry")
@@ -69,16 +70,16 @@ class Layout:
                 owner = entries[-1][1] if entries else sections[-1][1]
                 aside, fresh = depth == 0 and not fresh, False
                 if passage.kind == "entry":
-                    self.sentences.topic = owner
+                    self.subjects.topic = owner
                 led = self._line(start, end, owner, entry=passage.kind == "entry", aside=aside)
                 if led:
                     owner, aside = led, False
-                elif text.rstrip(" *\r\n").endswith(":") and len(self.sentences.topic) == 1:
-                    led = self.sentences.topic if self.page.mentions(start, end) or entries else owner
+                elif text.rstrip(" *\r\n").endswith(":") and len(self.subjects.topic) == 1:
+                    led = self.subjects.topic if self.page.mentions(start, end) or entries else owner
                 if led or depth:
                     entries.append((depth, led or owner))
             else:
-                self.sentences.read(start, end, owner, aside=aside)
+                read_sentence(self.page, self.subjects, start, end, owner, aside=aside)
 
     def field(self, item: Item, name: str, start: int, end: int, value: str = "") -> None:
         """A table cell, a JSON value, or "Price: free"."""
@@ -91,9 +92,9 @@ class Layout:
         span = page.plain[start:end]
         start, end = end - len(span.lstrip()), start + len(span.rstrip())
         if _FREE_TEXT.fullmatch(name) or (len(value) > _SHORT_VALUE and _HAS_VERB.search(value)):
-            self.sentences.turn_to((item,))
+            self.subjects.turn_to((item,))
             for passage in passages(page.plain[start:end]):
-                self.sentences.read(start + passage.start, start + passage.end, (item,))
+                read_sentence(self.page, self.subjects, start + passage.start, start + passage.end, (item,))
         else:
             said = name if yes else f"not {name}" if no else f"{name}: {value}"
             page.add(item, said, start, end, text=f"{item.name}, {name}: {value}")
@@ -120,8 +121,8 @@ class Layout:
         else:
             led = ()
         if head and led:
-            self.sentences.turn_to(led)
-            self.sentences.read(head.end(), end, led)
+            self.subjects.turn_to(led)
+            read_sentence(self.page, self.subjects, head.end(), end, led)
         elif (
             head
             and len(owner) == 1
@@ -132,9 +133,9 @@ class Layout:
         ):
             self.field(owner[0], label, head.end(), end)
         else:
-            self.sentences.read(start, end, owner, aside=aside)
+            read_sentence(self.page, self.subjects, start, end, owner, aside=aside)
             if entry and page.mentions(start, end) and not owner:
-                return self.sentences.topic if len(self.sentences.topic) == 1 else ()
+                return self.subjects.topic if len(self.subjects.topic) == 1 else ()
         return led
 
     def _row(self, start: int, end: int, header: list[Span], owner: Topic) -> list[Span]:
@@ -155,5 +156,5 @@ class Layout:
                 self.field(item, page.words(*title), *cell)
         elif len(owner) == 1 and owner[0] and len(columns) > 1 and not page.mentions(*cells[0]):
             self.field(owner[0], page.words(*cells[0]), *cells[1])
-        self.sentences.turn_to(owner)
+        self.subjects.turn_to(owner)
         return header

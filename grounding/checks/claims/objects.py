@@ -25,7 +25,6 @@ class Value(NamedTuple):
     start: int
     end: int
     item: Item | None = None
-    in_list: bool = False
 
 
 @dataclass
@@ -97,7 +96,7 @@ def _read(text: str, position: int, inventory: Inventory, values: list[Value]) -
             elif not frame.is_list and not frame.named and (item := resolve(frame.key)):
                 values.append(Value("", *token.span(kind), item))
             else:
-                pending.append(Value(frame.key[:80], *token.span(kind), in_list=frame.is_list))
+                pending.append(Value(frame.key[:80], *token.span(kind)))
     while frames:
         close()
     values += pending

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from grounding.checks.claims.english import THIRD_PERSON, VERBS
+from grounding.checks.claims.english import IMPLIES, KINDS, PREPOSITIONS, THIRD_PERSON, VERBS
 from grounding.checks.claims.quantities import Quantity, holds, quantities_in
 from grounding.checks.claims.reading import Point, Reading, verdict_of
 from grounding.checks.claims.terms import Term, as_stated, terms_in
-from grounding.checks.claims.words import Word, content, read
+from grounding.checks.claims.words import Word, content, key_of, read
 from grounding.checks.protocol import Evidence
 from grounding.passages import passages
 from grounding.rendering import shorten
@@ -17,6 +17,8 @@ from grounding.rendering import shorten
 _MAX_QUOTE = 400
 _MAX_SENTENCE = 1_000
 _PLACES_PER_WORD = 20
+_IMPLIED = {key_of(word): (key_of(implied),) for word, implied in IMPLIES.items()}
+_KINDS = frozenset(map(key_of, KINDS))
 
 
 class Place(NamedTuple):
@@ -45,8 +47,9 @@ class Prose:
         words = read(sentence)
         has_target = any(word.role == "target" for word in words)
         for word in words:
-            if len(places := self.places[word.key]) < _PLACES_PER_WORD:
-                places.append(Place(word, quote, has_target, word.phrase == 0 or not describes))
+            for key in (word.key, *(() if word.negated else _IMPLIED.get(word.key, ()))):
+                if len(places := self.places[key]) < _PLACES_PER_WORD:
+                    places.append(Place(word, quote, has_target, word.phrase == 0 or not describes))
         if describes:
             self.terms += [(term, quote) for term in map(as_stated, terms_in(sentence, words)) if term]
         for quantity in quantities_in(sentence):
@@ -63,10 +66,11 @@ class Prose:
 def _neighbours(quantity: Quantity, words: list[Word]) -> tuple[list[Word], list[Word]]:
     """The words that a number counts, and the one before it."""
     after: list[Word] = []
+    end = quantity.end
     for word in (word for word in words if word.start >= quantity.end):
-        if word.light or len(after) == 3 or word.start > (after[-1].end if after else quantity.end) + 1:
+        if word.text in PREPOSITIONS | {"and", "or"} or len(after) == 3 or word.start > end + 1:
             break
-        after.append(word)
+        after, end = after + content([word]), word.end
     return after, [word for word in content(words) if word.end <= quantity.start][-1:]
 
 
@@ -104,6 +108,10 @@ def compare_words(reading: Reading, texts: Sequence[Prose]) -> None:
     for first, second in pairwise(reading.left):
         if found[first] and found[second] and not _belong_together(first, second, found):
             found[second] = []
+    if any(places for word, places in found.items()):
+        found = {
+            word: places for word, places in found.items() if places or word.key not in _KINDS or word.negated
+        }
     reading.left = [word for word, places in found.items() if not places]
     asserted = [places for word, places in found.items() if places and not word.negated]
     denied = [places for word, places in found.items() if word.negated]

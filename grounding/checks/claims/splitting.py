@@ -21,22 +21,17 @@ def statements_in(
     quotes = list(_record_reasons(text, inventory))
     unquoted = _replaced(text, ((start, " " * (end - start)) for _, start, end in quotes))
     objects = objects_in(unquoted, inventory)
-    page = Page(
-        _replaced(text, ((start, decoded(text[start:end])) for start, end in objects.spans)),
-        inventory,
-        mentions,
-    )
-    for quote in quotes:
-        page.add_quote(*quote)
-    for blank in ("plain", "masked"):
-        setattr(page, blank, _replaced(getattr(page, blank), ((s, " " * (e - s)) for _, s, e in quotes)))
+    readable = _replaced(unquoted, ((start, decoded(unquoted[start:end])) for start, end in objects.spans))
+    page = Page(readable, inventory, mentions)
+    for quoted, start, end in quotes:
+        page.add_quote(quoted, text[start:end], start, end)
     prose = _replaced(unquoted, ((start, " " * (end - start)) for start, end in objects.spans))
     Layout(page, asked or about).read(prose, about=about)
-    for key, start, end, item, _ in objects.values:
+    for key, start, end, item in objects.values:
         if not item:
-            Layout(page, asked).read(page.raw[start:end], start)
-        elif page.raw[start:end].replace(PADDING, "") == records_of(inventory).of(item).reason:
-            page.add_quote(item, start, end)
+            Layout(page, asked).read(readable[start:end], start)
+        elif (said := readable[start:end].replace(PADDING, "")) == records_of(inventory).of(item).reason:
+            page.add_quote(item, said, start, end)
         else:
             Layout(page).field(item, decoded(key).replace(PADDING, ""), start, end)
     return sorted(page.statements, key=lambda statement: statement.start)

@@ -32,7 +32,7 @@ _BRITISH = [
     (re.compile(r"^licenc"), "licens"),
     (re.compile(r"(?<=\w{2})tre(s?)$"), r"ter\1"),
 ]
-_DOER = re.compile(r"(?<=\w{3}[^e])(?:er|or)$")
+_DOER = re.compile(r"(?<=\w{3}[^e])(?:er|or|abl|i)$")
 _ROLES: dict[str, Role] = {"from": "source", "into": "target"}
 _ENDS_ROLE = frozenset(["for", "with", "using", "that", "which", "in", "on", "by", "to", "but"])
 
@@ -92,6 +92,8 @@ def read(text: str) -> list[Word]:
             role = "language"
         else:
             role = _ROLES.get(plain, "" if plain in _ENDS_ROLE else role)
+            if plain in ("is", "are") and words and words[-1].negated and not words[-1].light:
+                negated = False  # In "no cable is needed", only the cable is denied.
             if kind == "no":
                 # A double negative is left as a word that no evidence will match.
                 light = not negated or plain == "nor"
@@ -108,7 +110,9 @@ def read(text: str) -> list[Word]:
 
 def _deny_backwards(words: list[Word], opened: int) -> None:
     """In "Linux is not supported", what is denied comes first."""
-    if not any(word.negated and not word.light for word in words[opened:]):
+    if not any(
+        (word.negated and not word.light) or word.text in ("that", "which") for word in words[opened:]
+    ):
         words[opened:] = [word._replace(negated=True) for word in words[opened:]]
 
 
