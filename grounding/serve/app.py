@@ -152,8 +152,9 @@ def _invalid(problem: dict[str, Any]) -> ApiError:
     if problem["type"] == "json_invalid" or not problem["loc"][1:]:
         return ApiError(400, "The body must be a JSON object, sent with Content-Type: application/json.")
     steps = [str(step) for step in problem["loc"][1:]]
-    if "where" in steps[:-1]:  # The rest names a branch of its type.
-        steps = steps[: steps.index("where") + 1]
-        problem = {"msg": "give a condition, a list of them, or an object from fields to values"}
+    for name, mapping in (("where", "fields to values"), ("prefer", "conditions to weights")):
+        if name in steps[:-1]:  # The rest names a branch of its type.
+            steps = steps[: steps.index(name) + 1]
+            problem = {"msg": f"give a condition, a list of them, or an object from {mapping}"}
     param = ".".join(steps)[:200]
     return ApiError(400, f"{param}: {problem['msg'].removeprefix('Value error, ')}.", fields={"param": param})

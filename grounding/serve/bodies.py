@@ -18,6 +18,7 @@ def _short(conditions: Any) -> Any:
     return conditions
 
 
+_Condition = Annotated[str, Field(min_length=1)]
 _Value = str | bool | int | float
 Conditions = Annotated[
     str | list[str] | dict[str, _Value | list[_Value]] | None,
@@ -47,7 +48,7 @@ class ChatBody(BaseModel, extra="allow"):
 
 class AskBody(Filter):
     question: str = Field(max_length=MAX_QUESTION_LENGTH)
-    prefer: Annotated[str | list[str] | dict[str, float] | None, AfterValidator(_short)] = None
+    prefer: Annotated[str | list[_Condition] | dict[_Condition, float] | None, AfterValidator(_short)] = None
 
 
 class AuditBody(Filter):

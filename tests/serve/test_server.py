@@ -147,7 +147,8 @@ def test_ask_and_audit_keep_to_the_servers_filter(proxy):
         http.post("/v1/ask", json={"question": "power converters", "where": "price=900"}).json()["items"]
         == []
     )
-    assert http.post("/v1/ask", json={"question": " "}).status_code == 400
+    for bad in ({"question": " "}, {"question": "Which?", "prefer": [""]}):
+        assert http.post("/v1/ask", json=bad).status_code == 400
     audited = http.post("/v1/audit", json={"text": "Use KiCad, PLECS or RouteWizard Pro."}).json()
     assert [each["status"] for each in audited["mentions"]] == ["listed", "excluded", "unlisted"]
     assert not audited["passed"]
