@@ -66,6 +66,11 @@ def exclusion(item: Item, requirements: Iterable[Requirement] = ()) -> str:
     return next((f"ruled out by {each}" for each in requirements if not each.met_by(item)), "")
 
 
+@lru_cache(maxsize=8)
+def eligible_names(inventory: Inventory, requirements: tuple[Requirement, ...]) -> tuple[str, ...]:
+    return tuple(item.name for item in inventory if not exclusion(item, requirements))
+
+
 @lru_cache(maxsize=4)
 def _fields(inventory: Inventory) -> list[str]:
     return sorted({"category", *(field for item in inventory for field in item.attributes)})

@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .changes import Mark, digest_of
 from .errors import ClosedInventoryWarning, InputError
@@ -15,6 +15,9 @@ from .items import Item, tidy_name
 from .names import NameIndex
 from .records import ITEM_FIELDS, clashes, items_of
 from .tools import given_tools, tool_records
+
+if TYPE_CHECKING:
+    from .requirements import Where
 
 _COLLISIONS_SHOWN = 3
 
@@ -108,6 +111,12 @@ class Inventory:
     def resolve(self, name: str) -> Item | None:
         """The item, active or not, that a name or alias stands for."""
         return self.names.resolve(name)
+
+    def eligible_names(self, where: "Where" = None) -> Sequence[str]:
+        """The names of the active items that meet the requirements, in the inventory's order."""
+        from .requirements import eligible_names, parse_requirements
+
+        return eligible_names(self, parse_requirements(where, self))
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self.items)
