@@ -1,7 +1,7 @@
 """Evidence that a doubtful name is a tool, from its wording and from the listed names around it.
 
 The detector is cautious in a long answer, where it has many chances of a false alarm. Those are mostly makers,
-features and methods, which seldom stand where tools stand. Each weight is added to the log-odds of its confidence.
+features and methods, which seldom stand where tools stand. A weight is added to the log-odds of its confidence.
 """
 
 import math
@@ -12,20 +12,24 @@ from collections.abc import Iterable, Sequence
 from grounding.audit.mentions import Mention
 from grounding.audit.stance import is_urged
 
-# For sharing a slot with a listed item. A name gets the best of these.
+# A name gets only its best weight: the clues go together, so their sum would mostly raise false alarms.
+# For sharing a slot with a listed item.
 _SLOT_WEIGHTS = {
-    "series": 2.8,
-    "field": 3.6,
-    "column": 2.8,
-    "head": 2.8,
-    "lead": 1.0,
-    "value": 1.0,
-    "marked": 1.4,
+    "field": 3.0,
+    "column": 2.2,
+    "series": 2.0,
+    "head": 1.7,
+    "lead": 0.4,
+    "value": 0.1,
+    "marked": 0.1,
 }
-_NEAR_MISS = 1.0
-_URGED = 1.0
-_REPEATED = 0.8
-_ACTS = 0.3
+_URGED = 0.8
+_REPEATED = 0.4
+_ACTS = 0.2
+# For a name with no clue at all, in an answer that shows where its tools stand by naming several listed ones.
+_APART = -1.0
+_SEVERAL = 3
+_FLOOR_WHEN_APART = 0.9
 
 _LOOK = 60
 _MARKS = re.compile(r"[*_`]")
@@ -44,7 +48,7 @@ def wording_weights(text: str, spans: Iterable[tuple[int, int]]) -> dict[str, fl
     for start, end in spans:
         places[text[start:end]].append((start, end))
     return {
-        name: max(_wording(text, *place) for place in own) + _REPEATED * (len(own) > 1 and not name.isupper())
+        name: max(_REPEATED * (len(own) > 1), *(_wording(text, *place) for place in own))
         for name, own in places.items()
     }
 
@@ -52,6 +56,8 @@ def wording_weights(text: str, spans: Iterable[tuple[int, int]]) -> dict[str, fl
 def _wording(text: str, start: int, end: int) -> float:
     before = _MARKS.sub("", text[max(0, start - _LOOK) : start])
     after = _MARKS.sub("", text[end : end + _LOOK])
+    if after.startswith(("'s", "’s")):
+        return 0.0
     if is_urged(before, after) or _CALLED_A_TOOL.match(after) or before.endswith(" called "):
         return _URGED
     acts = _WORKED_IN.search(before) or (_VERB.match(after) and _CLAUSE_START.search(before))
@@ -61,23 +67,17 @@ def _wording(text: str, start: int, end: int) -> float:
 def confidences(mentions: Sequence[Mention]) -> list[float]:
     """Each mention's confidence, given which of the others are listed."""
     taken = {slot for mention in mentions if mention.item for slot in mention.clues.slots}
-    named = {mention.item for mention in mentions if mention.item}
-    company: dict[str, float] = defaultdict(float)
+    several = len({mention.item for mention in mentions if mention.item}) >= _SEVERAL
+    weights: dict[str, float] = defaultdict(float)
     for mention in mentions:
-        for slot in taken.intersection(mention.clues.slots):
-            company[mention.name] = max(company[mention.name], _SLOT_WEIGHTS[slot.partition(" ")[0]])
-    return [_confidence(mention, company[mention.name], named) for mention in mentions]
+        shared = (_SLOT_WEIGHTS[slot.partition(" ")[0]] for slot in taken.intersection(mention.clues.slots))
+        weights[mention.name] = max(weights[mention.name], mention.clues.wording, *shared)
+    return [_confidence(mention, weights[mention.name] or _APART * several) for mention in mentions]
 
 
-def _confidence(mention: Mention, company: float, named: set[str]) -> float:
-    clues = mention.clues
-    if clues.detected is None or mention.item or mention.existence == "fabricated":
+def _confidence(mention: Mention, weight: float) -> float:
+    detected = mention.clues.detected
+    if detected is None or mention.item or mention.existence == "fabricated":
         return mention.confidence
-    if any(mention.name in item for item in named.intersection(mention.suggestions)):
-        # Most likely short for a name that the answer also gives in full.
-        return _raised(clues.detected, 0.0)
-    return _raised(clues.detected, company + clues.wording + _NEAR_MISS * (mention.status == "near_miss"))
-
-
-def _raised(confidence: float, weight: float) -> float:
-    return round(confidence / (confidence + (1 - confidence) * math.exp(-weight)), 3)
+    weighed = detected / (detected + (1 - detected) * math.exp(-weight))
+    return round(max(weighed, min(detected, _FLOOR_WHEN_APART)), 3)

@@ -16,7 +16,7 @@ from grounding.detect import Readable, find_names, is_neutral, is_plain_word
 # From here, a guess too faint to report is still looked at if it shares a slot with a listed name.
 _FAINTEST = 0.15
 # The confidence given to a cell that the detector passed over, in a column or JSON field of listed names.
-_AMONG_LISTED = 0.6
+_AMONG_LISTED = 0.7
 # What fills a name's place when there is no name.
 _FILLER = re.compile(
     r"none|null|nothing|unknown|n/?a|no|yes|any|all|both|either|same|other|total|tbd|manual|custom|built-in",
@@ -75,26 +75,27 @@ class NameFinder:
 
 
 def _cells_among_listed(view: Readable, spans: Sequence[Span], listed: set[Span]) -> list[Span]:
-    """The short cells of columns and JSON fields in which at least two cells in three are listed."""
+    """The one odd word in a column or JSON field whose other short cells, two at least, are listed."""
     cells = [Span(start, end, _AMONG_LISTED) for start, end in whole_cells(view)]
     if not cells:
         return []
     everything = _filled_in(spans, cells)
-    lead: Counter[str] = Counter()
+    counts: Counter[tuple[str, bool]] = Counter()
     columns = {}
     for span, own in zip(everything, slots(view, everything), strict=True):
         for column in (slot for slot in own if slot.startswith(("column", "field"))):
-            lead[column] += 1 if span in listed else -2
+            counts[column, span in listed] += 1
             columns[span] = column
+    full = {column for column, _ in counts if counts[column, True] > 1 and counts[column, False] == 1}
     return [
         cell
         for cell in cells
-        if cell in columns and lead[columns[cell]] >= 0 and _may_be_a_name(view.text[cell.start : cell.end])
+        if columns.get(cell) in full and _may_be_a_name(view.text[cell.start : cell.end])
     ]
 
 
 def _may_be_a_name(cell: str) -> bool:
-    return not (is_neutral(cell) or _is_lower_case_word(cell) or _FILLER.fullmatch(cell))
+    return not (" " in cell or is_neutral(cell) or _is_lower_case_word(cell) or _FILLER.fullmatch(cell))
 
 
 def _filled_in(spans: Sequence[Span], others: Sequence[Span]) -> list[Span]:

@@ -23,7 +23,10 @@ _JOIN = re.compile(
     rf"{_VERSION}[*_`\"]*(?: \([^()\n]*\))?(?P<comma>,)?(?:(?P<word> ?/ ?| (?:or|and|&|\+|vs\.?) )|(?(comma) |(?!)))"
     r"(?:the )?[*_`\"]*"
 )
-_OPENING_PHRASE = re.compile(r"\b(?:On|In|For|If|With|When|After|Before|Unlike|As|Once)(?: [^\s,.:(]+){1,6}$")
+_OPENING_PHRASE = re.compile(
+    r"\b(?:On|In|For|If|With|When|After|Before|Unlike|As|Once)(?: [^\s,.:(]+){1,6}$"
+    r"|\b(?:from|by)(?: [A-Z][^\s,]*){1,3}$"
+)
 _SERIES_END = re.compile(r"[*_`]*(?:[).\n]| \||, etc|$)")
 _SHORT_NAME = r"[^\W\d_][\w.+#-]{1,30}+(?: [A-Z\d][\w.+#-]{0,30}+){0,3}"
 _CELL = re.compile(rf"\| *+[*`\[]{{0,3}}({_SHORT_NAME})[*`]{{0,3}} *+(?=\|)")
@@ -87,7 +90,7 @@ def _series(text: str, spans: Sequence[Span]) -> Iterator[list[int]]:
         near = at < len(spans) and spans[at].start - end < _LONGEST_JOIN
         join = _JOIN.fullmatch(text, end, spans[at].start) if near else None
         if join and join["comma"]:
-            # The commas of "X or Y, Z", "X, and Y" and "On an X, Y" end a clause.
+            # The commas of "X or Y, Z", "X, and Y", "On an X, Y" and "Z from X, Y" are not a series'.
             opens = len(members) == 1 and (
                 join["word"] or _OPENING_PHRASE.search(text, max(0, end - 80), end)
             )

@@ -49,6 +49,13 @@ def test_a_plain_word_in_a_column_or_field_of_listed_names_is_a_name(auditor):
     assert auditor.audit(answer("None")).passed
 
 
+def test_a_name_that_stands_apart_from_the_listed_ones_is_doubted_but_reported(auditor):
+    text = "Take KiCad, LTspice or PLECS. Some labs standardise around BoardForge."
+    [alone] = [name for name in find_names(text) if name.name == "BoardForge"]
+    [mention] = [mention for mention in auditor.audit(text).mentions if mention.name == "BoardForge"]
+    assert 0.9 <= mention.confidence < alone.confidence - 0.001
+
+
 def test_a_recommending_verb_counts_only_for_the_name_itself(auditor):
     def raised(sentence, name):
         [mention] = [m for m in auditor.audit(sentence + ADVICE).mentions if m.name == name]
@@ -67,6 +74,7 @@ def test_a_recommending_verb_counts_only_for_the_name_itself(auditor):
         ("Draw in Aa, and Bb checks it.", False),
         ("On an Aa, Bb and Cc will do.", False),
         ("Take Cc or Aa, Bb being slow.", False),
+        ("Take one from Aa, Bb or Cc.", False),
         ("- Aa: one\n- Bb: two", True),
         ("- Aa: one\n\n### Tips\n- Bb: two", False),
         ("1. Aa: one\n\nMaterials:\n1. Bb: two", False),
