@@ -63,6 +63,7 @@ def table(columns: dict[str, Counter], rows: list[str]) -> None:
 def real_answers(data: Path, half: str, show: bool) -> None:
     columns: dict[str, Counter] = {name: Counter() for name in SETS}
     auditing = checking = 0.0
+    fired = []
     for name, paths in SETS.items():
         for row in (row for path in paths for row in read(data / path) if half_of(row) == half):
             started = time.process_time()
@@ -75,11 +76,24 @@ def real_answers(data: Path, half: str, show: bool) -> None:
             if row.get("hallucinated"):
                 met |= {"hallucinated": True, "hallucinated and under 0.7": made.findings}
             columns[name].update([*kinds_of(every), *(key for key, value in met.items() if value)])
+            fired += [(row["id"], kind, bool(made.findings)) for kind in kinds_of(every)]
             for flag in every.flags if show else ():
                 around = subject.text[max(0, flag.start - 90) : min(flag.end, flag.start + 90) + 60]
                 print(row["id"], flag.kind, flag.severity, made.score, flag.message, ascii(around), sep="\t")
     print(f"\nReal answers, {half} half. The flags took {checking / auditing:.2f} of the auditor's time.")
     table(columns, ["answers", *KINDS, "any flag", "under 0.7", "hallucinated", "hallucinated and under 0.7"])
+    if half == "test":
+        precision(fired)
+
+
+def precision(fired: list[tuple[str, str, bool]]) -> None:
+    """By model-made labels on the test half: whether the flagged words really have the fault."""
+    labels = {(r["id"], r["kind"]): r["right"] for r in read(Path(__file__).with_name("flag_labels.jsonl"))}
+    columns: dict[str, Counter] = {name: Counter() for name in ("right", "wrong", "unlabelled")}
+    for id, kind, fails in fired:
+        verdict = {True: "right", False: "wrong", None: "unlabelled"}[labels.get((id, kind))]
+        columns[verdict].update([kind, "all", *(["under 0.7"] if fails else [])])
+    table(columns, [*sorted({kind for _, kind, _ in fired}), "all", "under 0.7"])
 
 
 def flawed_answers(rows: list[dict], half: str) -> None:
