@@ -8,6 +8,7 @@ from grounding import LocalModel
 from grounding.cli import main
 from tests.fake_server import FakeServer
 from tests.llama_server import llama_server
+from tests.postgres_server import postgres_server
 from tests.real_parts import TEST_MODEL
 
 
@@ -51,3 +52,9 @@ def local_model():
 def llama_url(tmp_path_factory):
     with llama_server(tmp_path_factory.mktemp("llama")) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def empty_postgres():
+    with postgres_server() as emptied:
+        yield emptied

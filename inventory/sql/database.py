@@ -97,6 +97,10 @@ class Database:
                 f"{url.drivername}:// is not a kind of database. Give a file or a SQL URL."
             ) from None
         except ImportError as error:
+            if url.drivername in ("postgresql", "postgresql+psycopg"):
+                raise InputError(
+                    'PostgreSQL needs the `postgres` extra. In the project\'s folder, run pip install ".[postgres]".'
+                ) from None
             raise InputError(
                 f"{url.drivername}:// needs the driver {error.name}. Install it with pip."
             ) from None

@@ -1,16 +1,51 @@
+"""Each test runs on SQLite and on a real PostgreSQL server, unless it is marked for one of them."""
+
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
+from threading import get_ident
 
 import pytest
+import sqlalchemy as sa
 
 from inventory import ClosedInventoryError, ClosedInventoryWarning, InputError, Inventory, Item, Store
 
+sqlite_only = pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+postgres_only = pytest.mark.parametrize("db", ["postgres"], indirect=True)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, db):
+    return db if request.param == "sqlite" else request.getfixturevalue("empty_postgres")()
+
+
+def is_sqlite(db):
+    return isinstance(db, Path)
+
+
+def url_of(db):
+    return f"sqlite:///{db}" if is_sqlite(db) else db
+
+
+def connect(db):
+    return sa.create_engine(url_of(db), poolclass=sa.NullPool).begin()
+
 
 def execute(db, script):
-    with closing(sqlite3.connect(db)) as connection:
-        connection.executescript(script)
+    if is_sqlite(db):
+        with closing(sqlite3.connect(db)) as connection:
+            connection.executescript(script)
+    else:
+        with connect(db) as connection:
+            connection.exec_driver_sql(script, execution_options={"no_parameters": True})
+
+
+def select(db, query):
+    with connect(db) as connection:
+        return connection.exec_driver_sql(query).all()
 
 
 def names(items):
@@ -18,12 +53,7 @@ def names(items):
 
 
 def test_a_store_gives_back_what_was_imported(store, tools, db):
-    assert (
-        store.load().items
-        == Inventory.load(db).items
-        == Inventory.load(f"sqlite:///{db}").items
-        == tools.items
-    )
+    assert store.load().items == Inventory.load(db).items == Inventory.load(url_of(db)).items == tools.items
     assert [(each.number, each.digest, each.added) for each in store.versions()] == [(1, tools.digest, 3)]
 
 
@@ -129,8 +159,7 @@ def test_every_version_stays_readable(store, db, tools):
 def test_an_edit_writes_only_the_rows_that_it_changes(store, db):
     with store.edit() as draft:
         draft.alias("KiCad", "KC")
-    with closing(sqlite3.connect(db)) as connection:
-        assert connection.execute("select count(*) from grounding_items").fetchone() == (4,)
+    assert select(db, "select count(*) from grounding_items") == [(4,)]
 
 
 def test_a_dry_run_previews_several_edits(store):
@@ -174,9 +203,10 @@ def test_restoring_gives_the_old_digest_back(store, tools):
 
 
 def test_a_failure_in_mid_import_leaves_no_trace(store, db, tools):
-    execute(
-        db, "create trigger t before insert on grounding_items begin select raise(fail, 'disk full'); end"
-    )
+    on_sqlite = "create trigger t before insert on grounding_items begin select raise(fail, 'disk full'); end"
+    on_postgres = """create function f() returns trigger language plpgsql as $$ begin raise 'disk full'; end $$;
+        create trigger t before insert on grounding_items for each row execute function f()"""
+    execute(db, on_sqlite if is_sqlite(db) else on_postgres)
     with pytest.raises(ClosedInventoryError, match="disk full"):
         store.import_inventory(Inventory.from_records(["Qucs"]), missing="remove")
     assert store.load().digest == tools.digest and len(store.versions()) == 1
@@ -192,6 +222,66 @@ def test_concurrent_writers_lose_nothing(store):
     assert (len(store.load()), len(store.versions())) == (15, 13)
 
 
+def test_first_imports_at_once_make_one_store(db, tools):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: Store(db).import_inventory(tools), range(4)))
+    assert [each.digest for each in Store(db).versions()] == [tools.digest]
+
+
+def edition(number):
+    """From one edition to the next, items are removed, changed and added."""
+    return Inventory(
+        Item(name=f"tool{n}", description=f"edition {number}") for n in range(number, number + 6)
+    )
+
+
+def seen(inventory):
+    return {(item.name, item.description) for item in inventory}
+
+
+@contextmanager
+def after_each_statement(action):
+    """Interleave another connection's work with ours, at every point where the database allows it."""
+    thread = get_ident()
+
+    def interleave(*_):
+        if get_ident() == thread:
+            pool.submit(action).result()
+
+    with ThreadPoolExecutor(1) as pool:
+        sa.event.listen(sa.Engine, "after_cursor_execute", interleave)
+        try:
+            yield
+        finally:
+            sa.event.remove(sa.Engine, "after_cursor_execute", interleave)
+
+
+def test_readers_see_the_old_inventory_at_every_step_of_an_import(db):
+    Store(db).import_inventory(edition(0))
+    reads = []
+    with after_each_statement(lambda: reads.append(seen(Inventory.load(db)))):
+        Store(db).import_inventory(edition(1), missing="remove")
+    reads.append(seen(Inventory.load(db)))
+    old = reads.count(seen(edition(0)))
+    assert old > 3 and all(read == seen(edition(1)) for read in reads[old:]) and len(reads) > old
+
+
+@postgres_only  # On SQLite the writer would wait for the reader's open statement.
+def test_imports_at_every_step_of_a_read_do_not_blur_it(db):
+    numbers = count()
+
+    def import_next():
+        Store(db).import_inventory(edition(next(numbers)), missing="remove")
+
+    import_next()
+    with after_each_statement(import_next):
+        inventory = Inventory.load(db)
+        read = seen(inventory)
+    assert read in [seen(edition(number)) for number in range(1, next(numbers))]
+    assert inventory.digest == Inventory(inventory.items).digest
+
+
+@sqlite_only
 def test_only_a_real_import_creates_a_file(db, tools):
     store = Store(db)
     for attempt in (
@@ -213,6 +303,7 @@ def test_a_newer_schema_is_refused(store, db, tools):
             attempt()
 
 
+@sqlite_only  # The fixture is a SQLite dump.
 def test_a_store_of_the_first_schema_opens_with_its_digests(db):
     execute(db, (Path(__file__).parent / "fixtures" / "store-1.sql").read_text(encoding="utf-8"))
     store = Store(db)
@@ -227,10 +318,11 @@ def test_a_store_of_the_first_schema_opens_with_its_digests(db):
 
 @pytest.fixture
 def own(db):
+    blob, zero = ("blob", "x'00'") if is_sqlite(db) else ("bytea", r"'\x00'")
     execute(
         db,
-        """create table "order" (sku integer, label text, price real, free text, photo blob);
-        insert into "order" values (7, '007', 1.5, 'yes', x'00'), (8, '50% Off', null, 'no', null);""",
+        f"""create table "order" (sku integer, label text, price real, free text, photo {blob});
+        insert into "order" values (7, '007', 1.5, 'yes', {zero}), (8, '50% Off', null, 'no', null);""",
     )
     return db
 
@@ -255,18 +347,25 @@ def test_a_store_sits_beside_a_users_tables(own, tools):
     ("options", "message"),
     [
         ({"query": 'delete from "order"'}, "single SELECT"),
-        ({"query": 'select 1 as name; drop table "order"'}, "one statement"),
-        ({"query": 'with x as (select 1) delete from "order" returning label as name'}, "readonly"),
-        ({"query": "select nope"}, "no such column"),
+        ({"query": 'select 1 as name; drop table "order"'}, "one statement|no semicolon"),
+        ({"query": 'with x as (select 1) delete from "order" returning label as name'}, "read-?only"),
+        (
+            {"query": 'with x as (delete from "order" returning label as name) select * from x'},
+            "syntax error|read-only",
+        ),
+        ({"query": "select nope"}, "no such column|does not exist"),
         ({"table": "tools"}, "no table 'tools'. Its tables: order"),
         ({"table": "order"}, "no name column.*--column"),
     ],
 )
 def test_a_users_database_is_only_read(own, options, message):
-    before = own.read_bytes()
+    def contents():
+        return own.read_bytes() if is_sqlite(own) else select(own, 'select * from "order"')
+
+    before = contents()
     with pytest.raises(InputError, match=message):
         Inventory.load(own, **options)
-    assert own.read_bytes() == before
+    assert contents() == before
 
 
 @pytest.mark.parametrize(
@@ -275,6 +374,19 @@ def test_a_users_database_is_only_read(own, options, message):
 def test_a_bad_url_does_not_show_its_password(url):
     with pytest.raises(InputError) as raised:
         Inventory.load(url)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_missing_driver_names_its_extra(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(InputError, match=r"pip install .\.\[postgres\]"):
+        Inventory.load(f"postgresql://me@/tools?host={tmp_path}")
+
+
+@postgres_only
+def test_a_refused_connection_gives_the_reason_without_the_password(db):
+    with pytest.raises(ClosedInventoryError, match='"stranger" does not exist') as raised:
+        Inventory.load(db.replace("tester@", "stranger:hunter2@"))
     assert "hunter2" not in str(raised.value)
 
 
