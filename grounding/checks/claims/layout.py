@@ -20,7 +20,7 @@ _ONLY_NAMES = re.compile(rf"(?:{NAME}++|[\s,/&]++|and\b|or\b)++")
 _YES = re.compile(r"(?:yes|true|y|supported|[✓✔✅☑])\W*", re.IGNORECASE)
 _NO = re.compile(r"(?:no|false|n|none|not supported|unsupported|[✗✘❌✖])\W*", re.IGNORECASE)
 _ANSWER_FIRST = re.compile(r"(yes|no|[✓✔✅✗✘❌])\ufe0f?\s*[,(]", re.IGNORECASE)
-_NO_VALUE = re.compile(r"\W*(?:n/?a|unknown|null|tbd|varies)?\W*", re.IGNORECASE)
+_NO_VALUE = re.compile(r"\W*+(?:n/?a|unknown|null|tbd|varies)?\W*+", re.IGNORECASE)
 _FREE_TEXT = re.compile(
     r"(?:key |main |notable )?(?:description|desc|reason|reasoning|rationale|why\b.*|summary|overview|note|"
     r"detail|comment|feature|highlight|pro|con|strength|weaknesse?|advantage|disadvantage|drawback|limitation|"

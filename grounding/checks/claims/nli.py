@@ -34,12 +34,14 @@ class NliVerifier:
             inputs = tokenizer(*pair, truncation="only_first", max_length=_MAX_TOKENS, return_tensors="pt")
             chances = model(**inputs).logits[0].softmax(-1).tolist()
         labelled = {label.lower(): chances[index] for index, label in model.config.id2label.items()}
-        return labelled["entailment"], labelled.get("contradiction", 0.0)
+        # These models call most of what the evidence leaves out a contradiction, so only support is believed.
+        return labelled["entailment"], 0.0
 
     def _load(self) -> tuple[Any, Any]:
         import torch
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
+        logging.disable_progress_bar()
         try:
             tokenizer = AutoTokenizer.from_pretrained(self._source)
             model = AutoModelForSequenceClassification.from_pretrained(self._source, dtype=torch.float32)

@@ -33,7 +33,7 @@ class Place(NamedTuple):
 class Prose:
     """The first `describing` texts are sentences about the item. The rest are its fields."""
 
-    def __init__(self, texts: Sequence[Evidence], describing: int) -> None:
+    def __init__(self, texts: Sequence[Evidence], names: Sequence[str], describing: int) -> None:
         self.places: dict[str, list[Place]] = defaultdict(list)
         self.terms: list[tuple[Term, Evidence]] = []
         self.counts: dict[str, list[tuple[Quantity, bool, Evidence]]] = defaultdict(list)
@@ -41,15 +41,17 @@ class Prose:
             for passage in passages(text.text):
                 sentence = text.text[passage.start : passage.end][:_MAX_SENTENCE]
                 quote = Evidence(text=shorten(sentence, _MAX_QUOTE), source=text.source)
-                self._add(sentence, quote, describes=n < describing)
+                subject = next((name for name in names if sentence.startswith(f"{name} ")), "")
+                self._add(sentence.removeprefix(subject), quote, describes=n < describing)
 
     def _add(self, sentence: str, quote: Evidence, *, describes: bool) -> None:
         words = read(sentence)
         has_target = any(word.role == "target" for word in words)
+        listing = next((word.start for word in words if word.phrase or word.text == "with"), len(sentence))
         for word in words:
             for key in (word.key, *(() if word.negated else _IMPLIED.get(word.key, ()))):
                 if len(places := self.places[key]) < _PLACES_PER_WORD:
-                    places.append(Place(word, quote, has_target, word.phrase == 0 or not describes))
+                    places.append(Place(word, quote, has_target, word.start < listing or not describes))
         if describes:
             self.terms += [(term, quote) for term in map(as_stated, terms_in(sentence, words)) if term]
         for quantity in quantities_in(sentence):
@@ -105,6 +107,10 @@ def compare_words(reading: Reading, texts: Sequence[Prose]) -> None:
         word: [place for text in texts for place in text.places.get(word.key, ()) if _same_role(word, place)]
         for word in reading.left
     }
+    if any(not places and any(text.has(word.key) for text in texts) for word, places in found.items()):
+        reading.points.append(
+            Point("unverifiable")
+        )  # The word is there in another role, which fools verifiers.
     for first, second in pairwise(reading.left):
         if found[first] and found[second] and not _belong_together(first, second, found):
             found[second] = []

@@ -88,7 +88,7 @@ def _record(item: Item) -> Record:
     texts = [Evidence(text=item.description, source="record")]
     texts += [field.evidence for field in fields if field.entries and not field.terms and not field.quantity]
     texts += [Evidence(text=f"name: {name}", source="record") for name in item.spellings]
-    return Record(item, fields, Prose(texts, describing=1), record_reason(item))
+    return Record(item, fields, Prose(texts, item.spellings, describing=1), record_reason(item))
 
 
 def _flattened(attributes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -36,7 +36,7 @@ def rule(said: str, record: Record, records: Records, passage: Evidence | None =
     """`said` is the claim without its subject."""
     if len(said) > MAX_CLAIM_LENGTH:
         return Ruling("unverifiable", 0.0)
-    texts = [record.prose, *([Prose([passage], describing=1)] if passage else [])]
+    texts = [record.prose, *([Prose([passage], record.item.spellings, describing=1)] if passage else [])]
     reading = Reading(said)
     compare_terms(reading, record, texts)
     compare_platforms(reading, record)

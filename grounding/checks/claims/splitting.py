@@ -18,6 +18,7 @@ def statements_in(
     text: str, inventory: Inventory, mentions: Iterable[Mention], *, asked: Topic = (), about: Topic = ()
 ) -> list[Statement]:
     """`asked` is what a first "it" would mean, and `about` is the subject of the text as a whole."""
+    text = re.sub("[\ud800-\udfff]", "\ufffd", text)  # Half a surrogate pair could not be stored.
     quotes = list(_record_reasons(text, inventory))
     unquoted = _replaced(text, ((start, " " * (end - start)) for _, start, end in quotes))
     objects = objects_in(unquoted, inventory)

@@ -128,7 +128,7 @@ class Subjects:
         elif match["many"] or said == "their":
             meant = self.group if len(self.group) > 1 else ()
         else:
-            meant = self.topic if len(self.topic) == 1 else ()
+            meant = self.topic if len(self.topic) == 1 else () if self.topic else (None,)
         form: Form = "owner" if match["its"] else "unsure" if _follows(match, _EMPTY_IT) else "subject"
         return Anchor(meant, *match.span(), form)
 
