@@ -15,17 +15,17 @@ from grounding.audit.stance import is_urged
 # A name gets only its best weight: the clues go together, so their sum would mostly raise false alarms.
 # For sharing a slot with a listed item.
 _SLOT_WEIGHTS = {
-    "field": 3.0,
-    "column": 2.2,
-    "series": 2.0,
-    "head": 1.7,
-    "lead": 0.4,
+    "field": 2.2,
+    "column": 1.6,
+    "series": 1.4,
+    "head": 1.2,
+    "lead": 0.3,
     "value": 0.1,
     "marked": 0.1,
 }
-_URGED = 0.8
-_REPEATED = 0.4
-_ACTS = 0.2
+_URGED = 0.55
+_REPEATED = 0.3
+_ACTS = 0.15
 # For a name with no clue at all, in an answer that shows where its tools stand by naming several listed ones.
 _APART = -1.0
 _SEVERAL = 3

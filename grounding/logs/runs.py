@@ -103,7 +103,8 @@ def _stored(entry: Audited | Skipped) -> dict[str, Any]:
     if isinstance(entry, Skipped):
         return vars(entry)
     mentions = [
-        {name: getattr(mention, name) for name in _FOUND} | {"context": entry.contexts[mention.start]}
+        {name: getattr(mention, name) for name in _FOUND}
+        | {"context": entry.contexts[mention.start], "clues": vars(mention.clues)}
         for mention in entry.mentions
     ]
     return {
