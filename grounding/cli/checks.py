@@ -93,8 +93,7 @@ def check_options(default: Sequence[str] = ()) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_checks(*args: Any, check: tuple[str, ...], **options: Any) -> Any:
-            typed = click.get_current_context().params
-            server = typed.get("base_url") or typed.get("upstream")
+            server = click.get_current_context().params.get("base_url")
             for name in ("verifier", "judge", "critic"):
                 options[name] = options[name] and on_server(options[name], server)
             options["panel"] = [on_server(spec, server) for spec in options["panel"]]

@@ -10,6 +10,7 @@ import click
 
 from grounding import Grounder, Inventory
 from grounding.cli import options
+from grounding.cli.checks import check_options, record_options
 from grounding.cli.output import DONE, note
 from grounding.cli.sources import inventory_options, reading_options
 from grounding.serve import create_app
@@ -66,9 +67,11 @@ def _key_option(flag: str, variable: str, help: str) -> Callable[[Any], Any]:
 @click.option(
     "--scope", type=click.Choice(["shortlist", "inventory"]), help="The vocabulary.  [default: shortlist]"
 )
-@click.option("--profile", metavar="FILE", help="A profile written by `grounding calibrate`.")
+@options.profile_option
 @options.embedder_option
 @options.model_options("none")
+@check_options()
+@record_options
 def command(inventory: Inventory, upstream: str, host: str, port: int, **settings: Any) -> int:
     """Ground any OpenAI client: give it this proxy's URL in place of its server's.
 
