@@ -58,9 +58,11 @@ def test_a_contradiction_is_a_finding_that_no_true_claims_outweigh(assess):
     assert assessment.score <= 0.3
 
 
-def test_unverifiable_claims_fail_only_on_request(assess):
+def test_unverifiable_claims_fail_when_little_else_is_supported(assess):
     text = "KiCad is free. It has a cloud vault."
     assert (assess(text).findings, assess(text).score) == ((), 0.75)
+    assert assess("KiCad has a cloud vault.").findings
+    assert not assess("KiCad has a cloud vault.", unverifiable="allow").findings
     assert [finding.kind for finding in assess(text, unverifiable="fail").findings] == ["unverifiable"]
 
 
@@ -75,7 +77,7 @@ def test_it_is_a_check():
         "evidence": [],
         "verifier": None,
         "threshold": 0.6,
-        "unverifiable": "allow",
+        "unverifiable": "limit",
     }
 
 

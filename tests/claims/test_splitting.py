@@ -81,7 +81,7 @@ def test_it_can_mean_the_item_of_the_question(assess):
 
 def test_offsets_refer_to_json_as_given(assess):
     text = json.dumps({"name": "KiCad", "reason": 'Très "bon".\nIt is paid.'})
-    [finding] = assess(text).findings
+    [finding] = assess(text, unverifiable="allow").findings
     assert text[finding.start : finding.end] == "It is paid"
 
 

@@ -25,7 +25,8 @@ class ClaimCheck:
     """Checks what an answer says about listed items.
 
     `evidence` takes sources, or paths of documents. `verifier` judges what the rules leave uncertain.
-    A claim is supported from a score of `threshold`. With `unverifiable="fail"`, silence fails an answer too.
+    A claim is supported from a score of `threshold`. Unverifiable claims fail an answer always ("fail"), never
+    ("allow"), or when they pull its mean score under that threshold ("limit").
     """
 
     name = "claims"
@@ -36,12 +37,12 @@ class ClaimCheck:
         verifier: Verifier | Model | str | None = None,
         threshold: float = 0.60,
         *,
-        unverifiable: Literal["allow", "fail"] = "allow",
+        unverifiable: Literal["allow", "limit", "fail"] = "limit",
     ) -> None:
         if not isinstance(threshold, int | float) or not 0 < threshold <= 1:
             raise InputError(f"The support threshold is above 0 and at most 1, not {threshold!r:.40}.")
-        if unverifiable not in ("allow", "fail"):
-            raise InputError(f'`unverifiable` is "allow" or "fail", not {unverifiable!r:.40}.')
+        if unverifiable not in ("allow", "limit", "fail"):
+            raise InputError(f'`unverifiable` is "allow", "limit" or "fail", not {unverifiable!r:.40}.')
         self._sources = _sources(evidence)
         self._verifier = load_verifier(verifier)
         self._threshold, self._unverifiable = threshold, unverifiable
@@ -65,7 +66,9 @@ class ClaimCheck:
             subject.text, subject.inventory, subject.mentions, asked=_asked_about(subject)
         )
         claims = tuple(filter(None, map(judge.claim, statements)))
-        failing = ("contradicted", "unverifiable") if self._unverifiable == "fail" else ("contradicted",)
+        thin = _trust([claim for claim in claims if claim.verdict != "contradicted"], 1.0) < self._threshold
+        strict = self._unverifiable == "fail" or (self._unverifiable == "limit" and thin)
+        failing = ("contradicted", "unverifiable") if strict else ("contradicted",)
         return Assessment(
             check=self.name,
             score=_trust(claims, self._threshold),
