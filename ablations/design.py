@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, ValidationEr
 
 from ablations.folder import ArmEntry, ModelEntry
 from ablations.records import Arm
-from ablations.signals import SIGNALS, is_full, signals_of
+from ablations.signals import SIGNALS, signals_of
 from grounding import CONFIGS, InputError, LocalModel, OpenAIModel, Result, Settings
 from grounding.models import BATCH_SIZE, Model, load_model
 from grounding.settings import read_settings
@@ -67,10 +67,9 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     def takes_effort(self) -> bool:
         return isinstance(self.model, str) and self.is_remote
 
-    def workers(self, arm: Arm) -> int:
-        # `full` weighs names one question at a time, so a local model would only make the others wait.
-        local = 1 if is_full(arm.config) else BATCH_SIZE
-        return self.concurrency or (local if self.is_local else _REMOTE_CONCURRENCY)
+    @property
+    def workers(self) -> int:
+        return self.concurrency or (BATCH_SIZE if self.is_local else _REMOTE_CONCURRENCY)
 
     def entry(self) -> ModelEntry:
         identity = {"model": self.spec}

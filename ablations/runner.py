@@ -46,7 +46,7 @@ class Runner:
         models = {effort: spec.load(effort) for effort in {arm.effort for arm in arms}}
         for arm in arms:
             try:
-                self._run_arm(arm, models[arm.effort], pace, spec.workers(arm))
+                self._run_arm(arm, models[arm.effort], pace, spec.workers)
             except Unsupported as error:
                 next(e for e in self._plan.manifest.arms if e.arm == arm).unsupported = str(error)
                 self._folder.save(self._plan.manifest, self._plan.grounder.inventory)

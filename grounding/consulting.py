@@ -43,6 +43,7 @@ class Brief:
         form = AnswerForm(
             as_json=settings.config.schema,
             names=vocabulary.labels if settings.config.vocabulary else None,
+            unshown=vocabulary.unshown if settings.config.vocabulary else 0,
             max_picks=settings.max_picks,
             reasons=reasons,
             fill_slots=self.fill_slots,
@@ -56,6 +57,7 @@ class Brief:
             messages=first_messages(settings, self.reader.question, form, records, self.rules)
             + this.feedback,
             form=form,
+            allowed=vocabulary.allowed if settings.config.vocabulary else None,
             score_names=self.score_names and not this.sample,
             temperature=settings.temperature or (_VOTING_TEMPERATURE if this.sample else 0.0),
             seed=None if settings.seed is None else settings.seed + this.sample,

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import inspect
 import os
-from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, overload
 
 from grounding._inventory import (
@@ -22,11 +22,13 @@ from grounding._inventory import (
     parse_requirements,
 )
 from grounding.audit import Audit, Auditor
+from grounding.batching import MAX_CONCURRENCY, in_order
 from grounding.checks.running import Checks, load_checks
 from grounding.closing import Closer
 from grounding.configs import refuse_schema_alone
 from grounding.drivers import drive, drive_async
 from grounding.models import DEFAULT_MODEL, Model, Reply, Request, load_model, on_server
+from grounding.models.protocol import traits_of
 from grounding.pipeline import Pipeline
 from grounding.profiles import Profile
 from grounding.receipts import ReceiptLog, digest_of
@@ -133,6 +135,29 @@ class Grounder:
     ) -> Result:
         """`ask`, without blocking the event loop."""
         return await drive_async(self._answer(question, where, prefer, output), self._acomplete)
+
+    def ask_many(
+        self,
+        questions: Iterable[str],
+        *,
+        where: Where = None,
+        prefer: Prefer = None,
+        output: Output | None = None,
+        concurrency: int | None = None,
+    ) -> Iterator[Result]:
+        """`ask` for each question, several at once. Results come in order, each as soon as it is ready.
+
+        It ends early, on a result with an `error`, if the failure will last or is the fifth in a row.
+        """
+        if isinstance(questions, str):
+            raise InputError("ask_many takes a list of questions. For one, use ask.")
+        if concurrency is None:
+            # Waiting for others would use up a question's time.
+            concurrency = 1 if self.settings.budget_seconds else traits_of(self.model).concurrency
+        if not 1 <= concurrency <= MAX_CONCURRENCY:
+            raise InputError(f"concurrency must be from 1 to {MAX_CONCURRENCY}.")
+        ask = functools.partial(self.ask, where=where, prefer=prefer, output=output)
+        return in_order(ask, questions, concurrency)
 
     def _answer(
         self, question: str, where: Where, prefer: Prefer, output: Output | None

@@ -14,7 +14,6 @@ from grounding._inventory import (
     Requirement,
     Search,
     Where,
-    exclusion,
     parse_requirements,
 )
 from grounding.audit import Auditor
@@ -28,7 +27,7 @@ from grounding.profiles import ModelProfile, Profile
 from grounding.results import Abstention, Result
 from grounding.settings import Settings
 from grounding.trace import Candidate, Trace
-from grounding.vocabulary import Vocabulary
+from grounding.vocabulary import MOST_NAMES_TO_LIST, Vocabulary, allowed_names
 
 _SHORTLIST, _SMALL_MODEL_SHORTLIST = 10, 5
 # Below this, search has found nothing, and a model would have only its memory to go on.
@@ -150,18 +149,35 @@ class Pipeline:
         )
 
     def offered(self, ranking: Ranking) -> list[Item]:
-        """The items that make up the vocabulary."""
+        """The items that a prompt or an enum lists as the vocabulary."""
         if self.settings.scope == "shortlist":
             return [hit.item for hit in ranking.hits]
-        items = (item for item in self.auditor.inventory if item not in ranking.unwanted)
-        return [item for item in items if not exclusion(item, ranking.requirements)]
+        if ranking.eligible > MOST_NAMES_TO_LIST:
+            raise InputError(
+                f"A vocabulary of {ranking.eligible:,} names is too large for a prompt or an enum, which may list "
+                f"{MOST_NAMES_TO_LIST:,}. Use --scope shortlist, or narrow it with --where. Only a local model "
+                "(--model hf:NAME), with no schema of your own, can be held to more."
+            )
+        inventory = self.auditor.inventory
+        items = map(inventory.resolve, inventory.eligible_names(ranking.requirements))
+        return [item for item in items if item and item not in ranking.unwanted]
 
     def why_none_eligible(self) -> Abstention:
         return "requirements" if any(item.active for item in self.auditor.inventory) else "empty_inventory"
 
+    def vocabulary(self, ranking: Ranking) -> Vocabulary:
+        inventory, plain = self.auditor.inventory, traits_of(self.model).plain_names
+        whole = self.settings.scope == "inventory"
+        large = whole and ranking.eligible > MOST_NAMES_TO_LIST
+        allowed = None
+        # Where names get stand-ins and can all be listed, the list itself is the vocabulary.
+        if whole and self.settings.config.vocabulary and (large or not plain):
+            allowed = allowed_names(inventory, ranking.requirements, ranking.unwanted)
+        items = [hit.item for hit in ranking.hits] if large else self.offered(ranking)
+        return Vocabulary(items, inventory, plain=plain, allowed=allowed)
+
     def reader(self, ranking: Ranking, trace: Trace) -> Reader:
-        plain = traits_of(self.model).plain_names
-        vocabulary = Vocabulary(self.offered(ranking), self.auditor.inventory, plain=plain)
+        vocabulary = self.vocabulary(ranking)
         return Reader(self.auditor, vocabulary, trace.question, ranking.requirements, ranking.unwanted)
 
     def hopeless(self, ranking: Ranking, policy: Policy) -> bool:

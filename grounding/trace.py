@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from grounding.audit.mentions import Mention
 from grounding.checks.protocol import Assessment, Claim, Flag
@@ -61,6 +61,11 @@ class Attempt(BaseModel, frozen=True):
     """The critic's part in that feedback."""
     warnings: tuple[str, ...] = ()
     seconds: float = 0.0
+
+    @field_validator("request")
+    @classmethod
+    def _without_the_inventory(cls, request: Request) -> Request:
+        return request.model_copy(update={"allowed": None}) if request.allowed else request
 
     @property
     def passed(self) -> bool:

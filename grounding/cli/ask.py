@@ -16,7 +16,6 @@ from grounding.cli.schema import output_option
 from grounding.cli.sources import inventory_options, json_option
 
 _EXIT_STATUS = {"grounded": DONE, "abstained": DONE, "rejected": FINDINGS, "error": SERVICE_FAILURE}
-_FAILURES_IN_A_ROW = 5
 
 
 @click.command("ask")
@@ -33,6 +32,11 @@ _FAILURES_IN_A_ROW = 5
 @click.option(
     "--trace", metavar="FILE", type=Path, help="Append each run's trace, with its unchecked drafts."
 )
+@click.option(
+    "--concurrency",
+    type=int,
+    help="How many of --queries to ask at once.  [default: 4 on a server, 20 on a local model]",
+)
 @json_option
 def command(
     inventory: Inventory,
@@ -42,6 +46,7 @@ def command(
     prefer: dict[str, float],
     output: Any,
     trace: Path | None,
+    concurrency: int | None,
     as_json: bool,
     **settings: Any,
 ) -> int:
@@ -54,12 +59,14 @@ def command(
     questions = options.load_questions(queries, text)
     model = settings.pop("model")
     grounder = Grounder(inventory, model, progress=options.embedding_progress, **options.given(settings))
-    status, failures, warned = DONE, 0, set()
+    results = grounder.ask_many(
+        (each.query for each in questions), where=where, prefer=prefer, output=output, concurrency=concurrency
+    )
+    shown = progress(results, "Answering", len(questions)) if queries else results
+    status, done, warned = DONE, 0, set()
     with trace.open("a", encoding="utf-8") if trace else nullcontext() as traces:
-        for done, question in enumerate(
-            progress(questions, "Answering", len(questions)) if queries else questions, 1
-        ):
-            result = grounder.ask(question.query, where=where, prefer=prefer, output=output)
+        for result, question in zip(shown, questions, strict=False):
+            done += 1
             if traces:
                 print(result.trace.model_dump_json(), file=traces, flush=True)
             if as_json:
@@ -75,10 +82,8 @@ def command(
                 warned.add(warning)
                 note(f"Warning: {warning}")
             status = max(status, _EXIT_STATUS[result.status])
-            failures = failures + 1 if result.error else 0
             if result.error:
                 note(f"Error: {result.error.message}")
-                if (result.error.lasting or failures == _FAILURES_IN_A_ROW) and done < len(questions):
-                    note(f"Stopped after {done} of {len(questions)} questions.")
-                    break
+    if done < len(questions):
+        note(f"Stopped after {done} of {len(questions)} questions.")
     return status

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from grounding.models.protocol import NOTHING_FITS, AnswerForm
 from grounding.models.shapes import Schema, changed
 
-MAX_REASON_WORDS = 30
+MAX_REASON_WORDS, MAX_WORD_LETTERS = 30, 80
+LETTER = r'[^\s"\\\x00-\x1f\x7f]'
 # Bounded in words, not characters, so that the bound cannot fall inside a word. Whitespace is fixed
 # everywhere, since a small model can loop on it until the token cap.
-_WORD = r'[^\s"\\\x00-\x1f\x7f]{1,80}'
+_WORD = f"{LETTER}{{1,{MAX_WORD_LETTERS}}}"
 _REASON = f"/{_WORD}( {_WORD}){{0,{MAX_REASON_WORDS - 1}}}/"
 _ANY_NAME = f"/{_WORD}( {_WORD}){{0,7}}/"
 _FIXED_SPACING = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}

@@ -8,16 +8,14 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from grounding._inventory import InputError
-from grounding.errors import ModelError
 from grounding.models.protocol import Reply, Request, Traits
 
 if TYPE_CHECKING:
-    from grounding.models.local_engine import Engine
+    from grounding.models.local_engine import Engine, Job
 
 DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BATCH_SIZE = 20
 _SMALL_PARAMETERS = 3e9
-_MOST_NAMES_TO_SCORE = 50
 _GATHERING_SECONDS = 0.1
 
 
@@ -30,39 +28,44 @@ class LocalModel:
         self._engine: Engine | None = None
         # One generation already uses every core, and the tokenizer is not thread-safe.
         self._lock = threading.Lock()
-        self._waiting: deque[tuple[Request, Future[Reply]]] = deque()
+        self._waiting: deque[tuple[Job, Future[None]]] = deque()
 
     @property
     def traits(self) -> Traits:
-        return Traits(small=self._load().parameters < _SMALL_PARAMETERS)
+        return Traits(small=self._load().parameters < _SMALL_PARAMETERS, concurrency=BATCH_SIZE)
 
     def complete(self, request: Request) -> Reply:
         """Requests that threads make at the same time are answered in one batch, which is much faster."""
         engine = self._load()
-        if request.score_names and 0 < len(request.form.names or ()) <= _MOST_NAMES_TO_SCORE:
-            with self._lock:
-                return engine.generate_by_score(request)
-        mine: Future[Reply] = Future()
-        self._waiting.append((request, mine))
+        with self._lock:
+            job = engine.begin(request)
+            if job.row.finish:
+                return engine.reply(job)
+            mine: Future[None] = Future()
+            self._waiting.append((job, mine))
+        # Callers that the last batch released need a moment to come back with their next requests.
+        seen = -1
+        while not mine.done() and seen < (seen := len(self._waiting)) < BATCH_SIZE:
+            time.sleep(_GATHERING_SECONDS)
+            with self._lock:  # Waits for a request that is being begun.
+                pass
         while not mine.done():
             with self._lock:
                 if not mine.done():
                     self._answer_batch(engine)
-        return mine.result()
+        mine.result()
+        return engine.reply(job)
 
     def _answer_batch(self, engine: "Engine") -> None:
-        # Callers that the last batch released need a moment to come back with their next requests.
-        seen = -1
-        while seen < (seen := len(self._waiting)) < BATCH_SIZE:
-            time.sleep(_GATHERING_SECONDS)
         batch = [self._waiting.popleft() for _ in range(min(BATCH_SIZE, len(self._waiting)))]
         try:
-            _settle(engine, batch)
+            engine.generate([job for job, _ in batch])
         except BaseException as error:
             for _, future in batch:
-                if not future.done():
-                    future.set_exception(error)
+                future.set_exception(error)
             raise
+        for _, future in batch:
+            future.set_result(None)
 
     def _load(self) -> "Engine":
         if self._engine is None:
@@ -72,18 +75,6 @@ class LocalModel:
 
                 self._engine = self._engine or Engine(self._source, self._device)
         return self._engine
-
-
-def _settle(engine: "Engine", batch: list[tuple[Request, Future[Reply]]]) -> None:
-    try:
-        for (_, future), reply in zip(batch, engine.generate([request for request, _ in batch]), strict=True):
-            future.set_result(reply)
-    except ModelError as error:
-        if len(batch) == 1:
-            batch[0][1].set_exception(error)
-        else:  # One request that is too long must not fail the others.
-            for each in batch:
-                _settle(engine, [each])
 
 
 def _require_local_extra() -> None:

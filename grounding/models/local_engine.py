@@ -4,7 +4,8 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +17,36 @@ import torch
 import transformers
 
 from grounding.errors import ModelError
-from grounding.models.decoding import Decoder, Row
+from grounding.models.decoding import Decoder, Row, decode_packed
 from grounding.models.grammar import answer_grammar, layout_of
-from grounding.models.masks import GrammarMask
-from grounding.models.name_scores import score_names
-from grounding.models.protocol import Message, Reply, Request
+from grounding.models.inventory_mask import InventoryMask
+from grounding.models.kernels import use_onednn
+from grounding.models.masks import GrammarMask, Mask
+from grounding.models.name_scores import padded_branches, score_names
+from grounding.models.packing import PACKABLE, PackedModel
+from grounding.models.protocol import Message, NameScores, Reply, Request
+from grounding.models.token_index import TokenIndex
 
 _ANSWER_TOKENS = 400
+_MOST_NAMES_TO_SCORE = 50
 _BY_MASK: dict[str, Any] = {"vocabulary_by": "token_mask", "schema_by": "token_mask"}
 
 
 def best_device() -> str:
     accelerator = torch.accelerator.current_accelerator(check_available=True)
     return accelerator.type if accelerator else "cpu"
+
+
+@dataclass(frozen=True)
+class Job:
+    """An answer under way."""
+
+    prompt: str
+    prompt_tokens: int
+    row: Row
+    start: str = ""
+    """What scoring has settled: the opening and the first name, or that nothing fits."""
+    scores: NameScores | None = None
 
 
 class Engine:
@@ -53,6 +71,11 @@ class Engine:
                 "load",
             ) from error
         self.parameters: int = self.model.num_parameters()
+        self._packed = None
+        # An accelerator does padding for nearly nothing, and would pay dearly for a call for each sequence.
+        if device == "cpu" and self.model.config.model_type in PACKABLE:
+            use_onednn(self.model)
+            self._packed = PackedModel(self.model)
         self._outlines = outlines.from_transformers(self.model, self.tokenizer)
         # The template is applied here, so that an answer can be started for the model.
         self._outlines.type_adapter.has_chat_template = False
@@ -65,6 +88,10 @@ class Engine:
         for token in range(self.mask_tokenizer.vocab_size):
             tokens[self.mask_tokenizer.decode_bytes([token])[:1]].append(token)
         return tokens
+
+    @cached_property
+    def _token_index(self) -> TokenIndex:
+        return TokenIndex(self.mask_tokenizer)
 
     def render(self, messages: Sequence[Message]) -> str:
         """The prompt as text, in which nothing that a user wrote can act as a control token."""
@@ -83,10 +110,9 @@ class Engine:
         adds_bos = self.tokenizer("")["input_ids"][:1] == [self.tokenizer.bos_token_id]
         return prompt.removeprefix(self.tokenizer.bos_token) if adds_bos else prompt
 
-    def prompt_tokens(self, request: Request) -> int:
+    def _prompt_tokens(self, prompt: str, cap: int) -> int:
         """The length of a request's prompt, which must leave room for the answer."""
-        count = len(self.tokenizer(self.render(request.messages), verbose=False)["input_ids"])
-        cap = request.max_tokens or _ANSWER_TOKENS
+        count = len(self.tokenizer(prompt, verbose=False)["input_ids"])
         window = getattr(self.model.config, "max_position_embeddings", None)
         if window and count + cap > window:
             raise ModelError(
@@ -97,47 +123,60 @@ class Engine:
         return count
 
     @torch.inference_mode()
-    def generate(self, requests: Sequence[Request], *, start: str = "", cache: Any = None) -> list[Reply]:
-        """Answer the requests in one batch. `start` is the opening and first name, if already chosen."""
-        counts = [self.prompt_tokens(request) for request in requests]
-        rows = [self._row(request, started=bool(start)) for request in requests]
-        decoder = Decoder(rows, self._stops, self.mask_tokenizer.vocab_size)
+    def begin(self, request: Request) -> Job:
+        """Weigh the names if asked to, and write what the form leaves no choice about. That may be everything."""
+        form, prompt, cap = request.form, self.render(request.messages), request.max_tokens or _ANSWER_TOKENS
+        count, layout = self._prompt_tokens(prompt, cap), layout_of(form)
+        scores = self._scores(request, prompt)
+        best = max(scores.names, key=scores.names.__getitem__) if scores else None
+        start = layout.opening + layout.spell(best) if best else ""
+        random = np.random.default_rng(None if request.seed is None else request.seed % 2**64)
+        row = Row(self._mask(request, best), cap, request.temperature, random, self._stops)
+        if scores and scores.nothing_fits > math.log(0.5):
+            start, row.finish = layout.nothing_fits, "stop"
+        row.skip_forced()
+        if scores and self._packed and not row.finish:
+            row.context = self._packed.latest.shared_with(self.tokenizer(prompt + start)["input_ids"])
+        return Job(prompt, count, row, start, scores)
+
+    @torch.inference_mode()
+    def generate(self, jobs: Sequence[Job]) -> None:
+        """Finish the answers, in one batch."""
+        decoder = Decoder([job.row for job in jobs], self.mask_tokenizer.vocab_size)
         outlines.Generator(self._outlines, processor=decoder).batch(
-            [self.render(request.messages) + start for request in requests],
-            max_new_tokens=max(row.cap for row in rows) + 1,
+            [job.prompt + job.start for job in jobs],
+            max_new_tokens=max(job.row.cap for job in jobs) + 1,
             do_sample=False,
             eos_token_id=self._stops,
             pad_token_id=self._stops[0],
-            **({} if cache is None else {"cache": cache}),
+            custom_generate=self._packed and partial(decode_packed, self._packed, decoder),
         )
-        return [
-            Reply(
-                # The bytes that the mask saw: a tokenizer's own decoding may tidy spaces inside a name.
-                text=start + self.mask_tokenizer.decode_str(row.tokens),
-                finish=row.finish or "length",
-                prompt_tokens=count,
-                completion_tokens=len(row.tokens),
-                **(_BY_MASK if row.mask else {}),
-            )
-            for row, count in zip(rows, counts, strict=True)
-        ]
 
-    @torch.inference_mode()
-    def generate_by_score(self, request: Request) -> Reply:
-        """Weigh each whole name, and go on from the best one."""
-        count, layout = self.prompt_tokens(request), layout_of(request.form)
-        closers = self._tokens_by_first_byte[layout.after_name[0].encode()]
-        scores, cache = score_names(
-            self.model, self.tokenizer, self.render(request.messages), request.form, closers
+    def reply(self, job: Job) -> Reply:
+        if job.row.error:
+            raise job.row.error
+        return Reply(
+            # The bytes that the mask saw: a tokenizer's own decoding may tidy spaces inside a name.
+            text=job.start + self.mask_tokenizer.decode_str(job.row.tokens),
+            finish=job.row.finish or "length",
+            scores=job.scores,
+            prompt_tokens=job.prompt_tokens,
+            completion_tokens=len(job.row.tokens),
+            **(_BY_MASK if job.row.mask else {}),
         )
-        if scores.nothing_fits > math.log(0.5):
-            return Reply(text=layout.nothing_fits, scores=scores, prompt_tokens=count, **_BY_MASK)
-        start = layout.opening + layout.spell(max(scores.names, key=scores.names.__getitem__))
-        return self.generate([request], start=start, cache=cache)[0].model_copy(update={"scores": scores})
 
-    def _row(self, request: Request, *, started: bool) -> Row:
-        form, mask = request.form, None
-        if form.constrains:
-            mask = GrammarMask(self.mask_tokenizer, answer_grammar(form, after_first_name=started))
-        random = np.random.default_rng(None if request.seed is None else request.seed % 2**64)
-        return Row(mask, request.max_tokens or _ANSWER_TOKENS, request.temperature, random)
+    def _scores(self, request: Request, prompt: str) -> NameScores | None:
+        form = request.form
+        if not request.score_names or form.unshown or not 0 < len(form.names or ()) <= _MOST_NAMES_TO_SCORE:
+            return None
+        closers = self._tokens_by_first_byte[layout_of(form).after_name[0].encode()]
+        branches = self._packed.branches if self._packed else partial(padded_branches, self.model)
+        return score_names(branches, self.tokenizer, prompt, form, closers)
+
+    def _mask(self, request: Request, first_name: str | None) -> Mask | None:
+        form = request.form
+        if not form.constrains:
+            return None
+        if request.allowed and not form.shape:
+            return InventoryMask(self._token_index, form, request.allowed, first_name)
+        return GrammarMask(self.mask_tokenizer, answer_grammar(form, after_first_name=bool(first_name)))

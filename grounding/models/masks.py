@@ -1,5 +1,7 @@
 """Token masks from llguidance."""
 
+from typing import Protocol
+
 import llguidance
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,12 @@ from grounding.errors import ModelError
 _LIMITS = llguidance.LLParserLimits(
     initial_lexer_fuel=100_000_000, step_lexer_fuel=10_000_000, max_grammar_size=50_000_000
 )
+
+
+class Mask(Protocol):
+    def allowed(self) -> NDArray[np.bool_]: ...
+
+    def advance(self, token: int) -> None: ...
 
 
 class GrammarMask:

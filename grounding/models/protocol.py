@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, InstanceOf
+from pydantic.json_schema import SkipJsonSchema
+
+from grounding.models.name_trie import AllowedNames
 
 Enforcement = Literal["token_mask", "server", "prompt", "off"]
 Finish = Literal["stop", "length", "refusal"]
@@ -21,6 +24,8 @@ class AnswerForm(BaseModel, frozen=True):
     as_json: bool = False
     names: tuple[str, ...] | None = None
     """The vocabulary, or None for any name."""
+    unshown: int = 0
+    """How many more names are allowed, when the vocabulary is too large to list and `names` is the shortlist."""
     max_picks: int = 3
     reasons: bool = True
     fill_slots: bool = False
@@ -54,6 +59,8 @@ def _closed_object(fields: dict[str, Any]) -> dict[str, Any]:
 class Request(BaseModel, frozen=True):
     messages: tuple[Message, ...]
     form: AnswerForm = AnswerForm()
+    allowed: SkipJsonSchema[InstanceOf[AllowedNames] | None] = Field(None, exclude=True, repr=False)
+    """The vocabulary when it is the whole inventory, shown or not. A trace does not keep it."""
     score_names: bool = False
     """Asks a model that can do so to weigh each whole name of the vocabulary, and to start with the best."""
     temperature: float = 0.0
@@ -92,6 +99,8 @@ class Traits:
     """The vocabulary may hold no quotes or backslashes, and no two names that differ only by case."""
     small: bool = False
     """Known to choose worse than search does, and to write unreliable reasons."""
+    concurrency: int = 1
+    """How many questions `ask_many` puts to it at once."""
 
 
 @runtime_checkable

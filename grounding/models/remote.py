@@ -28,7 +28,7 @@ Body = dict[str, Any]
 class OpenAIModel:
     """A model behind the Chat Completions API. `base_url` and `api_key` default to the SDK's variables."""
 
-    traits = Traits(plain_names=True)
+    traits = Traits(plain_names=True, concurrency=4)
 
     def __init__(
         self,

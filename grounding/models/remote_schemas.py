@@ -21,6 +21,11 @@ class Offer(NamedTuple):
 
 def schema_offers(form: AnswerForm, provider: Provider) -> Iterator[Offer]:
     if form.as_json and form.enforced:
+        if form.names and form.unshown:
+            raise InputError(
+                f"A vocabulary of {len(form.names) + form.unshown:,} names is too large to send to a server. Use "
+                "--scope shortlist, narrow it with --where, or use a local model (--model hf:NAME)."
+            )
         if form.names and provider.refuses_enum(form.names):
             raise InputError(
                 f"A vocabulary of {len(form.names):,} names ({sum(map(len, form.names)):,} characters) is over "

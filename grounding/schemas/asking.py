@@ -48,7 +48,7 @@ def answer_as(
     if pipeline.hopeless(ranking, policy):
         return abstained(trace, "no_match")
     shortlist = offer.shortlist or [hit.item for hit in ranking.hits]
-    vocabulary = offer.vocabulary if offer.has_references else pipeline.reader(ranking, trace).vocabulary
+    vocabulary = offer.vocabulary if offer.has_references else pipeline.vocabulary(ranking)
     reader = Reader(pipeline.auditor, vocabulary, trace.question, ranking.requirements, ranking.unwanted)
     brief = Brief(settings, shortlist, reader, shape=offer.schema)
 

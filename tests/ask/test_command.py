@@ -48,6 +48,11 @@ def test_a_lasting_failure_stops_the_batch_and_exits_3(ask, server, queries):
     assert "Stopped after 1 of 2" in done.err
 
 
+def test_a_concurrency_out_of_range_is_refused(ask, queries):
+    done = ask("--queries", queries, "--concurrency", "0")
+    assert (done.status, "from 1 to 256" in done.err) == (2, True)
+
+
 def test_terminal_escapes_in_a_record_stay_text(ask, server):
     server.script(completion(ScriptedModel.picks("Redis")))
     assert "A cache \\u001b[31m[bold]" in ask("a cache", "--reasons", "record").out
