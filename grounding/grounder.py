@@ -18,7 +18,6 @@ from grounding._inventory import (
     Progress,
     Search,
     Where,
-    exclusion,
     parse_requirements,
 )
 from grounding.audit import Audit, Auditor
@@ -175,7 +174,7 @@ class Grounder:
             return Offer(self._closer.pipeline, output, question, requirements).schema
         if question is not None:
             return self.screen(question, where=requirements).briefing.schema
-        names = tuple(item.name for item in self.inventory if not exclusion(item, requirements))
+        names = tuple(self.inventory.eligible_names(requirements))
         return briefing_for((), names, self.settings).schema
 
     def ask_bare(

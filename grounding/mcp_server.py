@@ -18,13 +18,13 @@ from grounding._inventory import (
     Item,
     Requirement,
     Where,
-    exclusion,
     parse_requirements,
 )
 from grounding.audit import Mention
 from grounding.grounder import Grounder
 from grounding.rendering import shorten
 
+_ITEMS_SAMPLED = 10_000
 _MOST_RESULTS = 100
 _FIELDS_SHOWN, _VALUES_SHOWN, _VALUE_LENGTH = 30, 12, 40
 _INSTRUCTIONS = (
@@ -114,7 +114,7 @@ class _Tools:
         """Find usable items, closest first. The closest may still not fit: read its record."""
         requirements = self._requirements(where)
         if not query.strip():
-            usable = [item for item in self._inventory if not exclusion(item, requirements)]
+            usable = self._inventory.eligible(requirements)
             listed = [Match(**dict(item), score=None) for item in usable[:limit]]
             return Matches(items=listed, eligible=len(usable))
         ranking = self._grounder.search.rank(query, limit, where=requirements)
@@ -208,8 +208,8 @@ def _explained(tool: Callable[..., Any]) -> Callable[..., Any]:
 
 def _filter_guide(inventory: Inventory, requirements: tuple[Requirement, ...]) -> str:
     fields: dict[str, dict[str, None]] = {}
-    for item in inventory:
-        for field, value in () if exclusion(item, requirements) else _facts(item):
+    for item in inventory.eligible(requirements)[:_ITEMS_SAMPLED]:
+        for field, value in _facts(item):
             if len(values := fields.setdefault(field, {})) < _VALUES_SHOWN and len(value) <= _VALUE_LENGTH:
                 values[value] = None
     shown = {shorten(field, 100): list(values) for field, values in list(fields.items())[:_FIELDS_SHOWN]}

@@ -163,7 +163,7 @@ class Pipeline:
         return [item for item in items if item and item not in ranking.unwanted]
 
     def why_none_eligible(self) -> Abstention:
-        return "requirements" if any(item.active for item in self.auditor.inventory) else "empty_inventory"
+        return "requirements" if self.auditor.inventory.eligible() else "empty_inventory"
 
     def vocabulary(self, ranking: Ranking) -> Vocabulary:
         inventory, plain = self.auditor.inventory, traits_of(self.model).plain_names

@@ -7,6 +7,7 @@ Imports inside this package are relative, so that it also loads under another na
 from .changes import Changes, ItemChange, Version
 from .check import Problem, check_inventory
 from .draft import Draft
+from .entries import Fields
 from .errors import ClosedInventoryError, ClosedInventoryWarning, InputError
 from .files import read_rows
 from .files.delimited import FORMULA_START
@@ -35,6 +36,7 @@ __all__ = [
     "ClosedInventoryWarning",
     "Draft",
     "Embedder",
+    "Fields",
     "Hit",
     "InputError",
     "Inventory",

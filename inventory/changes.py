@@ -1,12 +1,11 @@
 """What differs between two versions of an inventory."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, JsonValue, SkipValidation
 
 from .items import Item
 
@@ -14,16 +13,6 @@ Mark = Literal["ignored", "fabricated"]
 
 MIN_DIGEST_PREFIX = 8
 """Anything shorter is a version number."""
-
-
-def digest_of(items: Iterable[Item], marks: Mapping[str, Mark]) -> str:
-    """Receipts and stores hold these, so the recipe must stay the same in every release."""
-    digest = hashlib.sha256()
-    for item in sorted(items, key=lambda item: item.id):
-        digest.update(item.canonical_json().encode() + b"\n")
-    for name in sorted(marks):
-        digest.update(json.dumps([marks[name], name]).encode() + b"\n")
-    return digest.hexdigest()
 
 
 class Version(BaseModel):
@@ -63,13 +52,13 @@ def _flat(item: Item) -> dict[str, JsonValue]:
 
 
 class Changes(BaseModel):
-    """What an import or edit did or would do. False when that is nothing."""
+    """What an import or edit did or would do. False when that is nothing. Long lists make their items on demand."""
 
     model_config = ConfigDict(frozen=True)
 
-    added: tuple[Item, ...] = ()
-    changed: tuple[ItemChange, ...] = ()
-    removed: tuple[Item, ...] = ()
+    added: SkipValidation[Sequence[Item]] = ()
+    changed: SkipValidation[Sequence[ItemChange]] = ()
+    removed: SkipValidation[Sequence[Item]] = ()
     marked: dict[str, Mark | None] = {}
     """Names that became ignored or fabricated; None for one that no longer is."""
     version: Version | None = None
@@ -79,24 +68,5 @@ class Changes(BaseModel):
         return bool(self.added or self.changed or self.removed or self.marked)
 
 
-def compare(
-    old: Mapping[str, Item],
-    new: Mapping[str, Item],
-    old_marks: Mapping[str, Mark],
-    new_marks: Mapping[str, Mark],
-) -> Changes:
-    """Items are given by id."""
-    return Changes(
-        added=tuple(item for id, item in new.items() if id not in old),
-        changed=tuple(
-            ItemChange(before=old[id], after=item)
-            for id, item in new.items()
-            if old.get(id, item) is not item and old[id].canonical_json() != item.canonical_json()
-        ),
-        removed=tuple(item for id, item in old.items() if id not in new),
-        marked={
-            name: new_marks.get(name)
-            for name in sorted({*old_marks, *new_marks})
-            if old_marks.get(name) != new_marks.get(name)
-        },
-    )
+def marks_changed(old: Mapping[str, Mark], new: Mapping[str, Mark]) -> dict[str, Mark | None]:
+    return {name: new.get(name) for name in sorted({*old, *new}) if old.get(name) != new.get(name)}

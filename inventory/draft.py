@@ -1,8 +1,9 @@
 """Edits to a store's latest version, which are saved together or not at all."""
 
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,51 +13,46 @@ from .errors import ClosedInventoryWarning, InputError
 from .items import Item, tidy_name
 from .names import NameIndex, normalise
 from .records import explain
+from .snapshot import Inventory, marks_of
 
 
-@dataclass
-class Contents:
-    """One version of a store. Items are by id."""
+@dataclass(frozen=True)
+class Edits:
+    """What edits did to an item and the imported file does not know, so that importing it again cannot undo them."""
 
-    items: dict[str, Item] = field(default_factory=dict)
-    marks: dict[str, Mark] = field(default_factory=dict)
-    # What edits did and the imported file does not know, so that importing it again cannot undo them.
-    edited_aliases: dict[str, frozenset[str]] = field(default_factory=dict)
-    retired_by_edit: set[str] = field(default_factory=set)
-
-    def copy(self) -> "Contents":
-        return Contents(
-            dict(self.items), dict(self.marks), dict(self.edited_aliases), set(self.retired_by_edit)
-        )
+    aliases: frozenset[str] = frozenset()
+    retired: bool = False
 
 
 class Draft:
     """What `Store.edit` yields. Its methods find an item by name, alias or id, and see earlier edits."""
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, inventory: Inventory, edits_of: Callable[[str], Edits]) -> None:
         self.changes = Changes()
         """What the edits amount to, once the `with` block has ended."""
-        self._contents = contents
-        self._owners = {text: item.id for item in contents.items.values() for text in item.spellings}
-        self._similar = {normalise(text): text for text in self._owners}
+        self._before, self._edits_of = inventory, edits_of
+        self._marks = marks_of(inventory)
+        # Only what has been touched, by id and by normalised spelling.
+        self._items: dict[str, Item] = {}
+        self._edits: dict[str, Edits] = {}
+        self._ids: dict[str, dict[str, None]] = defaultdict(dict)
 
     def item(self, name: str) -> Item:
         """The item as edited so far."""
-        items = self._contents.items
         name = tidy_name(name)
-        if item := items.get(self._owners.get(name, name)):
+        if item := self._owner(name) or self._get(name):
             return item
-        index = NameIndex(items.values())
-        if item := index.lookup(name):
-            return item
-        guesses = " or ".join(repr(item.name) for item in index.suggest(name))
+        if len(similar := self._similar(name)) == 1:
+            return similar[0]
+        close = (*NameIndex(self._items.values()).suggest(name), *self._before.names.suggest(name))
+        guesses = " or ".join(dict.fromkeys(repr(self._items.get(item.id, item).name) for item in close))
         hint = f"Did you mean {guesses}?" if guesses else "See `grounding inventory list`."
         raise InputError(f"No item is called {name!r}. {hint}")
 
     def add(self, name: str, **fields: Any) -> None:
         """Add an item; `fields` are those of `Item`."""
         item = _validated({"name": name, **fields})
-        if item.name not in self._owners and (holder := self._contents.items.get(item.id)):
+        if not self._owner(item.name) and (holder := self._get(item.id)):
             raise InputError(f"The id {item.id!r} belongs to {holder.name!r}. Choose another with --id.")
         self._put(None, item)
 
@@ -86,7 +82,7 @@ class Draft:
         """Stop recommending an item, but go on recognising its name."""
         item = self.item(name)
         successor = self.item(replacement) if replacement else None
-        if successor and (successor is item or not successor.active):
+        if successor and (successor.id == item.id or not successor.active):
             raise InputError(f"{successor.name!r} cannot replace {item.name!r}. Choose another, active item.")
         self.update(
             name,
@@ -105,36 +101,48 @@ class Draft:
         if mark not in ("ignored", "fabricated", None) or not name:
             raise InputError(f"Cannot mark {name!r} as {mark!r}. Give a name, and 'ignored' or 'fabricated'.")
         if mark is None:
-            self._contents.marks.pop(name, None)
-        elif name in self._owners:
+            self._marks.pop(name, None)
+        elif self._owner(name):
             raise InputError(f"{name!r} is listed, so it cannot be {mark}. Retire it instead.")
         else:
-            self._contents.marks[name] = mark
+            self._marks[name] = mark
+
+    def _get(self, id: str) -> Item | None:
+        return self._items.get(id) or self._before.get(id)
+
+    def _owner(self, spelling: str) -> Item | None:
+        stored = self._before.names.exact(spelling)
+        items = self._as_edited([stored] if stored else [], normalise(spelling))
+        return next((item for item in items if spelling in item.spellings), None)
+
+    def _similar(self, spelling: str) -> list[Item]:
+        key = normalise(spelling)
+        items = self._as_edited(self._before.names.owners(key), key)
+        return [item for item in items if key and key in map(normalise, item.spellings)]
+
+    def _as_edited(self, stored: Iterable[Item], key: str) -> list[Item]:
+        """These items, and those that an edit gave the key. Any of them may since have lost it."""
+        untouched = [item for item in stored if item.id not in self._items]
+        return untouched + [self._items[id] for id in self._ids.get(key, ())]
 
     def _put(self, old: Item | None, new: Item) -> None:
-        contents = self._contents
-        old_spellings = old.spellings if old else ()
-        fresh = [text for text in new.spellings if text not in old_spellings]
+        fresh = [text for text in new.spellings if not old or text not in old.spellings]
         for text in fresh:
-            if text in self._owners:
-                owner = contents.items[self._owners[text]].name
-                raise InputError(f"{text!r} already stands for the item {owner!r}. Choose another name.")
-        for text in old_spellings:
-            del self._owners[text]
-        self._owners |= dict.fromkeys(new.spellings, new.id)
+            if owner := self._owner(text):
+                raise InputError(f"{text!r} already stands for the item {owner.name!r}. Choose another name.")
         for text in fresh:
-            contents.marks.pop(text, None)
-            similar = self._similar.setdefault(normalise(text), text)
-            if self._owners.get(similar, new.id) != new.id:
+            self._marks.pop(text, None)
+            if other := next((item for item in self._similar(text) if item.id != new.id), None):
+                similar = next(each for each in other.spellings if normalise(each) == normalise(text))
                 message = f"Only exact spelling tells {text!r} from {similar!r}, which is another item."
                 warnings.warn(message, ClosedInventoryWarning, stacklevel=3)
-        contents.items[new.id] = new
-        imported = set(old.aliases if old else ()) - contents.edited_aliases.get(new.id, frozenset())
-        contents.edited_aliases[new.id] = frozenset(new.aliases) - imported
-        if new.active:
-            contents.retired_by_edit.discard(new.id)
-        elif old is None or retirement(old) != retirement(new):
-            contents.retired_by_edit.add(new.id)
+        earlier = self._edits.get(new.id) or self._edits_of(new.id)
+        imported = set(old.aliases if old else ()) - earlier.aliases
+        retired = earlier.retired or old is None or retirement(old) != retirement(new)
+        self._edits[new.id] = Edits(frozenset(new.aliases) - imported, retired and not new.active)
+        self._items[new.id] = new
+        for text in new.spellings:
+            self._ids[normalise(text)][new.id] = None
 
 
 def retirement(item: Item) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .attributes import typed_attributes
-from .changes import digest_of
+from .digests import digest_of
 from .errors import ClosedInventoryWarning, InputError
 from .files import read_table
 from .files.delimited import FORMULA_START
@@ -56,7 +56,7 @@ def _reads_back(path: Path, inventory: Inventory) -> bool:
         items = items_of(read_table(path, Columns(ITEM_FIELDS, None), None, None))
     except InputError:
         return False
-    return digest_of(items, {}) == digest_of(inventory, {})
+    return digest_of(items, {}) == digest_of(inventory.items, {})
 
 
 def _record(item: Item) -> dict[str, Any]:

@@ -26,10 +26,10 @@ _INVISIBLE = re.compile("[\x00\xad\u200b\u2060\ufeff]")
 
 def tidy_name(name: str) -> str:
     """Compose accents and drop stray spacing, which nobody means as part of a name."""
-    return " ".join(_tidy_text(name).split())
+    return " ".join(tidy_text(name).split())
 
 
-def _tidy_text(text: str) -> str:
+def tidy_text(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         if re.search("[\ud800-\udfff]", text):
             raise InputError(f"{text!r:.60} holds a broken Unicode character; retype it")
@@ -38,19 +38,19 @@ def _tidy_text(text: str) -> str:
     return text.strip()
 
 
-def _tidy_value(value: JsonValue) -> JsonValue:
+def tidy_value(value: JsonValue) -> JsonValue:
     """5.0 is 5, so that the digest does not depend on the format that a number came from."""
     if isinstance(value, float):
         return None if not math.isfinite(value) else int(value) if value.is_integer() else value
     if isinstance(value, list):
-        return [_tidy_value(each) for each in value]
+        return [tidy_value(each) for each in value]
     if isinstance(value, dict):
-        return {_tidy_text(key): _tidy_value(each) for key, each in value.items()}
-    return _tidy_text(value) if isinstance(value, str) else value
+        return {tidy_text(key): tidy_value(each) for key, each in value.items()}
+    return tidy_text(value) if isinstance(value, str) else value
 
 
 Name = Annotated[str, AfterValidator(tidy_name), Field(min_length=1, max_length=MAX_NAME_LENGTH)]
-Text = Annotated[str, AfterValidator(_tidy_text)]
+Text = Annotated[str, AfterValidator(tidy_text)]
 
 
 class Item(BaseModel):
@@ -87,7 +87,7 @@ class Item(BaseModel):
     @field_validator("attributes")
     @classmethod
     def _known_attributes(cls, attributes: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        tidied = ((_tidy_text(key), _tidy_value(value)) for key, value in attributes.items())
+        tidied = ((tidy_text(key), tidy_value(value)) for key, value in attributes.items())
         return {key: value for key, value in tidied if value is not None and value != ""}
 
     def canonical_json(self) -> str:

@@ -2,17 +2,21 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from .attributes import check_decimal
 from .changes import MIN_DIGEST_PREFIX
 from .errors import InputError
-from .files import read_table
+from .files import MAX_FILE_BYTES, read_table
 from .files.headers import Columns
 from .files.rows import as_list
+from .items import Item
 from .records import ITEM_FIELDS, items_of
 from .snapshot import Inventory
 from .store import Store
+
+STREAMED_FROM_BYTES = 1 << 18
 
 
 def load(
@@ -37,6 +41,8 @@ def load(
         rows = read_sql(database, wanted, table, query)
     elif table or query:
         raise InputError(f"--table and --sql need a database, and {source} is not one.")
+    elif streamed := _streamed(Path(source).expanduser(), wanted, encoding, decimal):
+        return _held_to(Inventory(streamed), version, str(source))
     else:
         rows = read_table(source, wanted, sheet, encoding)
     if not rows.rows:
@@ -46,11 +52,26 @@ def load(
         ignored=as_list(rows.preamble.get("ignored")),
         fabricated=as_list(rows.preamble.get("fabricated")),
     )
+    return _held_to(inventory, version, rows.source)
+
+
+def _streamed(
+    path: Path, columns: Columns, encoding: str | None, decimal: str | None
+) -> Sequence[Item] | None:
+    if not (path.is_file() and STREAMED_FROM_BYTES <= path.stat().st_size <= MAX_FILE_BYTES):
+        return None
+    from .streaming import stream_items
+
+    check_decimal(decimal)
+    return stream_items(path, columns, encoding, decimal)
+
+
+def _held_to(inventory: Inventory, version: int | str | None, source: str) -> Inventory:
     if version is not None:
         if len(str(version)) < MIN_DIGEST_PREFIX:
-            raise InputError(f"{rows.source} has no numbered versions: only a store keeps them.")
+            raise InputError(f"{source} has no numbered versions: only a store keeps them.")
         if not inventory.digest.startswith(str(version).lower()):
-            raise InputError(f"{rows.source} has the digest {inventory.digest[:12]}, not {version}.")
+            raise InputError(f"{source} has the digest {inventory.digest[:12]}, not {version}.")
     return inventory
 
 

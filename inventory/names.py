@@ -3,7 +3,7 @@
 import bisect
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from .items import Item
@@ -12,7 +12,10 @@ VERSION = r"(?:(?i:version|ver\.?|v)\s?|R(?=\d{4}))?\d{1,4}(?:\.(?:\d+|x))*[ab]?
 _NAME_AND_VERSION = re.compile(rf"(.*\S)\s({VERSION})")
 _DECIMAL_POINT = re.compile(r"(?<=\d)\.(?=\d)")
 _ASCII_NOISE = re.compile(r"[^a-z0-9+#]")
-_SUGGESTION_CUTOFF = 80
+_BYTES_DECIMAL_POINT = re.compile(rb"\.(?<=\d\.)(?=\d)")
+_BYTES_NOISE = re.sub(rb"[A-Za-z0-9+#\n]", b"", bytes(range(128)))
+_LOWER_CASE = bytes(range(255)).lower() + b"."
+SUGGESTION_CUTOFF = 80
 # Scripts with no spaces are read a character at a time. Emoji count, as in `normalise`.
 _SINGLES = "\u2600-\u27bf\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U0001f000-\U0001faff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e"
@@ -27,6 +30,13 @@ def normalise(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFKC", re.sub("[™®©\ufe0f]", "", name))
     return ".".join(map(_significant, _DECIMAL_POINT.split(name.casefold())))
+
+
+def normalise_all(names: Sequence[str]) -> list[str]:
+    """`normalise` of each name, several times faster. No name may hold a line break."""
+    text = _BYTES_DECIMAL_POINT.sub(b"\xff", "\n".join(names).encode("ascii", "replace"))
+    keys = text.translate(_LOWER_CASE, _BYTES_NOISE).decode().split("\n")
+    return [key if name.isascii() else normalise(name) for name, key in zip(names, keys, strict=False)]
 
 
 _token_key = lru_cache(maxsize=50_000)(normalise)
@@ -44,6 +54,16 @@ def split_version(text: str) -> tuple[str, str]:
     """Split "KiCad 8" into its name and version; the version is empty when there is none."""
     match = _NAME_AND_VERSION.fullmatch(text)
     return (match[1], match[2]) if match else (text, "")
+
+
+def words_of(spelling: str) -> Iterable[str]:
+    """The normalised words of a name that has several."""
+    return map(normalise, spelling.split()) if " " in spelling else ()
+
+
+def family_names(spellings: Iterable[str]) -> Iterator[str]:
+    split = (split_version(spelling) for spelling in spellings if " " in spelling)
+    return (name for name, version in split if version)
 
 
 def _approves(item: Item, version: str) -> bool:
@@ -77,15 +97,44 @@ class NameIndex:
         """Items by each word of their longer names, to suggest "Altium Designer" for "Altium"."""
         found: dict[str, list[Item]] = {}
         for spelling, item in self._exact.items():
-            for word in spelling.split() if " " in spelling else ():
-                found.setdefault(normalise(word), []).append(item)
+            for word in words_of(spelling):
+                found.setdefault(word, []).append(item)
         return found
+
+    @cached_property
+    def families(self) -> "NameIndex":
+        """The "iPhone" of a listed "iPhone 15", unless that is listed too."""
+        return NameIndex(Item(name=name) for name in set(family_names(self._exact)) if not self.resolve(name))
+
+    def exact(self, name: str) -> Item | None:
+        """The item with this exact spelling."""
+        return self._exact.get(name)
+
+    def owners(self, key: str) -> Sequence[Item]:
+        """The items with a spelling that normalises to this."""
+        return self._normalised.get(key, ())
+
+    def _key_from(self, start: str) -> str | None:
+        """The first normalised spelling that starts so."""
+        at = bisect.bisect_left(self._keys, start)
+        return self._keys[at] if at < len(self._keys) and self._keys[at].startswith(start) else None
+
+    def _with_word(self, word: str) -> Sequence[Item]:
+        return self._by_word.get(word, ())
+
+    def _closest(self, key: str, limit: int) -> list[str]:
+        from rapidfuzz import fuzz, process
+
+        close = process.extract(
+            key, self._keys, scorer=fuzz.ratio, score_cutoff=SUGGESTION_CUTOFF, limit=limit
+        )
+        return [found for found, _, _ in close]
 
     def lookup(self, name: str) -> Item | None:
         """The item with this exact spelling, or else the only one that normalises to the same."""
-        if item := self._exact.get(name):
+        if item := self.exact(name):
             return item
-        owners = self._normalised.get(normalise(name), ())
+        owners = self.owners(normalise(name))
         return owners[0] if len(owners) == 1 else None
 
     def resolve(self, text: str) -> Item | None:
@@ -99,7 +148,7 @@ class NameIndex:
 
     def scan(self, text: str) -> Iterator[tuple[int, int, Item]]:
         """The longest names and aliases in a text, as whole words, with their start and end."""
-        tokens = list(_TOKEN.finditer(text)) if self._keys else []
+        tokens = list(_TOKEN.finditer(text)) if self._key_from("") is not None else []
         first = 0
         while first < len(tokens):
             key, longest = "", None
@@ -108,12 +157,9 @@ class NameIndex:
                 if last > first and not _INSIDE_NAME.fullmatch(text, tokens[last - 1].end(), token.start()):
                     break
                 key += _token_key(token[0])
-                at = bisect.bisect_left(self._keys, key)
-                if at == len(self._keys) or not self._keys[at].startswith(key):
+                if (following := self._key_from(key)) is None:
                     break
-                if self._keys[at] == key and (
-                    found := self._at(text, tokens[first].start(), token.end(), key)
-                ):
+                if following == key and (found := self._at(text, tokens[first].start(), token.end(), key)):
                     longest = last, found
             if longest:
                 first = longest[0]
@@ -123,8 +169,8 @@ class NameIndex:
     def _at(self, text: str, start: int, end: int, key: str) -> tuple[int, int, Item] | None:
         """The item in this span, widened to the punctuation that its name begins or ends with (".NET")."""
         core = text[start:end]
-        spellings = (spelling for item in self._normalised[key] for spelling in item.spellings)
-        for spelling in sorted(spellings, key=len, reverse=True):
+        owners = {spelling: item for item in self.owners(key) for spelling in item.spellings}
+        for spelling in sorted(owners, key=len, reverse=True):
             begins = start - spelling.find(core)
             if (
                 core in spelling
@@ -132,7 +178,7 @@ class NameIndex:
                 and text.startswith(spelling, begins)
                 and normalise(spelling) == key
             ):
-                return begins, begins + len(spelling), self._exact[spelling]
+                return begins, begins + len(spelling), owners[spelling]
         if _SEPARATES_NAMES.search(core):
             return None
         item = self.lookup(core)
@@ -140,20 +186,16 @@ class NameIndex:
 
     def suggest(self, text: str, limit: int = 3) -> list[Item]:
         """Items that `text` may be a misspelling, another edition or a part of, likeliest first."""
-        from rapidfuzz import fuzz, process
-
         words = text.split()[:8]
         runs = [words[i : i + n] for n in range(len(words), 0, -1) for i in range(len(words) - n + 1)]
         keys = [normalise(" ".join(run)) for run in runs]
         whole = normalise(split_version(text)[0])
         if len(whole) > 3:
-            cutoff = _SUGGESTION_CUTOFF
-            close = process.extract(whole, self._keys, scorer=fuzz.ratio, score_cutoff=cutoff, limit=limit)
-            keys += [key for key, _, _ in close]
-        items = [item for key in keys for item in self._normalised.get(key, ())]
-        if keys and len(words) <= 8:
+            keys += self._closest(whole, limit)
+        items = [item for key in keys for item in self.owners(key)]
+        if keys and len(set(items)) < limit:
             base = [normalise(word) for word in split_version(text)[0].split()]
-            rarest = min((self._by_word.get(word, []) for word in base), key=len)
+            rarest = min(map(self._with_word, base), key=len)
             items += [
                 item for item in rarest[:50] if any(whole in normalise(name) for name in item.spellings)
             ]

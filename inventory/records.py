@@ -1,15 +1,18 @@
 """Turn the rows of a file, a query or a Python list into items."""
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
 from .attributes import typed_attributes, yes_or_no
-from .errors import InputError
+from .entries import Fields
+from .errors import ClosedInventoryWarning, InputError
 from .files.rows import Row, Table, as_text, embedded_json
 from .items import Item
+from .names import normalise_all
 
 _THINGS = ("tool", "product", "item", "software", "app", "application", "service", "package", "library")
 ITEM_FIELDS = {
@@ -41,18 +44,19 @@ ITEM_FIELDS = {
     "replacement": ("replaced by",),
 }
 _STATES = {"1": True, "active": True, "0": False, "inactive": False, "retired": False}
-_STATUS_HEADER = re.compile(r"(?i)status|state|lifecycle")
+STATUS_HEADER = re.compile(r"(?i)status|state|lifecycle")
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt):?")
 _OUT_OF_USE = {"inactive", "retired", "discontinued", "deprecated"}
+_COLLISIONS_SHOWN = 3
 
 
 def items_of(table: Table, decimal: str | None = None) -> list[Item]:
     """The items of a table, or one error that lists every bad row."""
-    _drop_total(table)
+    drop_total(table)
     items, places = [], []
     for row, attributes in zip(table.rows, typed_attributes(table, decimal), strict=True):
         try:
-            items.append(_item(row, attributes))
+            items.append(item_of(row, attributes))
             places.append(row.place)
         except (InputError, ValidationError) as error:
             table.problems.append(f"{row.place}: {explain(error)}")
@@ -73,7 +77,7 @@ def explain(error: InputError | ValidationError) -> str:
     )
 
 
-def _drop_total(table: Table) -> None:
+def drop_total(table: Table) -> None:
     """Leave out a last row that only sums the columns above it."""
     if table.typed or len(table.rows) < 2:
         return
@@ -84,7 +88,7 @@ def _drop_total(table: Table) -> None:
         table.rows.pop()
 
 
-def _item(row: Row, attributes: dict[str, Any]) -> Item:
+def item_of(row: Row, attributes: dict[str, Any]) -> Item:
     name = as_text(row.fields.get("name"))  # Not `row.text`: in YAML, null is a name here.
     if not name:
         raise InputError("the name is empty. Fill it in, or delete the row.")
@@ -101,24 +105,24 @@ def _item(row: Row, attributes: dict[str, Any]) -> Item:
         description=row.text("description"),
         attributes=attributes,
         versions=row.texts("versions"),
-        active=_is_active(row),
+        active=is_active(row),
         retired_reason=row.text("retired_reason"),
         replacement=row.text("replacement"),
     )
 
 
-def _is_active(row: Row) -> bool:
+def is_active(row: Row) -> bool:
     for field, meaning in (("active", True), ("retired", False)):
         if text := row.text(field).casefold():
             answer = True if text == field else _STATES.get(text, yes_or_no(text))
             if answer is None:
                 raise InputError(f"{field} is {row.text(field)!r:.60}. Write yes or no.")
             return answer == meaning
-    statuses = (cell for header, cell in row.extra.items() if _STATUS_HEADER.fullmatch(header))
+    statuses = (cell for header, cell in row.extra.items() if STATUS_HEADER.fullmatch(header))
     return not any(str(status).casefold() in _OUT_OF_USE for status in statuses)
 
 
-def clashes(items: Sequence[Item], places: Sequence[str] | None = None) -> Iterator[str]:
+def clashes(items: Sequence[Fields], places: Sequence[str] | None = None) -> Iterator[str]:
     """Describe each id, name or alias that two items share."""
     ids: dict[str, int] = {}
     spellings: dict[str, int] = {}
@@ -140,5 +144,18 @@ def clashes(items: Sequence[Item], places: Sequence[str] | None = None) -> Itera
                 )
 
 
-def _role(text: str, item: Item) -> str:
+def warn_of_collisions(items: Sequence[Fields]) -> None:
+    owners: dict[str, dict[str, None]] = {}
+    keys = iter(normalise_all([spelling for item in items for spelling in item.spellings]))
+    for item in items:
+        for _ in item.spellings:
+            owners.setdefault(next(keys), {})[item.name] = None
+    if groups := [names for key, names in owners.items() if key and len(names) > 1]:
+        shown = "; ".join(" and ".join(map(repr, names)) for names in groups[:_COLLISIONS_SHOWN])
+        more = f"; and {len(groups) - _COLLISIONS_SHOWN} more" if len(groups) > _COLLISIONS_SHOWN else ""
+        message = f"Only exact spelling tells these items apart: {shown}{more}."
+        warnings.warn(message, ClosedInventoryWarning, stacklevel=4)
+
+
+def _role(text: str, item: Fields) -> str:
     return "the name" if text == item.name else "an alias" if text in item.aliases else "the id"

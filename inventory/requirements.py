@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias
 
+from .entries import Fields
 from .errors import InputError
 from .items import Item
 from .names import normalise
@@ -16,7 +17,7 @@ Where: TypeAlias = "str | Iterable[str | Requirement] | Mapping[str, Any] | None
 """Conditions as text, or a mapping from a field to its value or to a list of acceptable values."""
 
 _CONDITION = re.compile(r"([^=!<>]+)(!=|<=|>=|=|<|>)(.+)", re.DOTALL)
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -31,11 +32,11 @@ class Requirement:
 
     def met_by(self, item: Item) -> bool:
         """An item that has no value for the field meets no condition on it, not even `!=`."""
-        held = _values(item, self.field)
-        if compare := _ORDERINGS.get(self.relation):
+        held = held_values(item, self.field)
+        if compare := ORDERINGS.get(self.relation):
             limit = float(self.values[0])
             return any(type(value) in (int, float) and compare(value, limit) for value in held)
-        equal = any(_same(value, wanted) for value in held for wanted in self.values)
+        equal = any(value_key(value) in wanted_keys(wanted) for value in held for wanted in self.values)
         return equal if self.relation == "=" else bool(held) and not equal
 
 
@@ -47,13 +48,13 @@ def parse_requirements(where: Where, inventory: Inventory) -> tuple[Requirement,
         given = [(field, "=", _as_texts(value)) for field, value in where.items()]
     else:
         given = [_split(each) for each in ([where] if isinstance(where, str) else where)]
-    fields = _fields(inventory)
+    fields = inventory._facets.fields
     known = {normalise(field): field for field in fields}
     requirements = []
     for field, relation, values in given:
         if not (found := field if field in fields else known.get(normalise(field))):
             raise InputError(f"No item has the field {field!r}. The fields are: {', '.join(fields)}.")
-        if relation in _ORDERINGS and (len(values) > 1 or _number(values[0]) is None):
+        if relation in ORDERINGS and (len(values) > 1 or _number(values[0]) is None):
             raise InputError(f"{field}{relation} needs one number after it, such as {field}{relation}10.")
         requirements.append(Requirement(found, relation, values))
     return tuple(requirements)
@@ -64,16 +65,6 @@ def exclusion(item: Item, requirements: Iterable[Requirement] = ()) -> str:
     if not item.active:
         return f"retired ({item.retired_reason})" if item.retired_reason else "retired"
     return next((f"ruled out by {each}" for each in requirements if not each.met_by(item)), "")
-
-
-@lru_cache(maxsize=8)
-def eligible_names(inventory: Inventory, requirements: tuple[Requirement, ...]) -> tuple[str, ...]:
-    return tuple(item.name for item in inventory if not exclusion(item, requirements))
-
-
-@lru_cache(maxsize=4)
-def _fields(inventory: Inventory) -> list[str]:
-    return sorted({"category", *(field for item in inventory for field in item.attributes)})
 
 
 def _split(text: str | Requirement) -> tuple[str, str, tuple[str, ...]]:
@@ -88,7 +79,7 @@ def _as_texts(value: Any) -> tuple[str, ...]:
     return tuple(map(str, value if isinstance(value, list | tuple | set | frozenset) else [value]))
 
 
-def _values(item: Item, field: str) -> list[Any]:
+def held_values(item: Fields, field: str) -> list[Any]:
     if field == "category":
         # "Simulators / Analog" is in the categories "Simulators" and "Analog" too.
         levels = item.category.split("/")
@@ -97,15 +88,21 @@ def _values(item: Item, field: str) -> list[Any]:
     return value if isinstance(value, list) else [] if value in (None, "") else [value]
 
 
-def _same(value: Any, wanted: str) -> bool:
-    if isinstance(value, bool):
-        return _TRUTHS.get(wanted.casefold()) is value
+def value_key(value: Any) -> str:
+    """One text for the values that count as the same."""
     if isinstance(value, int | float):
-        return _number(wanted) == value
+        return f"#{int(value) if isinstance(value, float) and value.is_integer() else value}"
     # Only case and word separators are folded: "A" and "A-", or "$" and "$$", are different values.
-    return _folded(str(value)) == _folded(wanted)
+    return f"'{_folded(str(value))}"
 
 
+def wanted_keys(wanted: str) -> set[str]:
+    """The keys of the values that a condition's text may stand for: text, a number, or yes or no."""
+    meanings = (wanted, _number(wanted), _TRUTHS.get(wanted.casefold()))
+    return {value_key(each) for each in meanings if each is not None}
+
+
+@lru_cache(maxsize=4096)
 def _folded(text: str) -> str:
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", re.sub(r"\s*/\s*", "/", text.strip().casefold()))
 

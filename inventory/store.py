@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Literal
 
-from .changes import Changes, Version, compare
-from .draft import Contents, Draft
+from .changes import Changes, Version
+from .draft import Draft, Edits
 from .errors import InputError
-from .merge import merge, some_names
+from .revisions import between, drafted
 from .snapshot import Inventory
 
 if TYPE_CHECKING:
@@ -31,13 +31,10 @@ class Store:
 
     def load(self, version: int | str | None = None) -> Inventory:
         """The latest version, or the one with this number, digest or start of a digest."""
+        from .sql.snapshots import snapshot
+
         with self._open() as history:
-            contents = history.read(version)
-        return Inventory(
-            contents.items.values(),
-            ignored=(name for name, mark in contents.marks.items() if mark == "ignored"),
-            fabricated=(name for name, mark in contents.marks.items() if mark == "fabricated"),
-        )
+            return snapshot(history, history.number(version))[0]
 
     def versions(self) -> list[Version]:
         """The history, oldest first."""
@@ -46,11 +43,15 @@ class Store:
 
     def compare(self, old: int | str | None = None, new: int | str | None = None) -> Changes:
         """What changed from `old` to `new`. By default `new` is the latest, and `old` the one before it."""
+        from .sql.schema import differing
+
         with self._open() as history:
             number = history.number(new)
-            old = number - 1 or None if old is None else old
-            before, after = Contents() if old is None else history.read(old), history.read(number)
-        return _preview(before, after).model_copy(update={"version": history.versions[number - 1]})
+            earlier = number - 1 if old is None else history.number(old)
+            before, after = (history.contents(each, differing(earlier, number)) for each in (earlier, number))
+            with history.trusting(earlier), history.trusting(number):
+                changes = between(before, after).changes()
+        return changes.model_copy(update={"version": history.versions[number - 1]})
 
     def import_inventory(
         self,
@@ -65,19 +66,23 @@ class Store:
         `missing` says what to do about stored items that it lacks. A dry run shows them as removed, and does
         not refuse.
         """
+        from .merge import merge, some_names
+        from .sql.writing import append
+
         if missing not in ("refuse", "keep", "remove"):
             raise InputError(f"`missing` is 'refuse', 'keep' or 'remove', not {missing!r}.")
         with self._open(write=not dry_run, create=True) as history:
-            old = history.read()
-            new, lacking = merge(old, inventory, keep_missing=missing == "keep")
+            number = history.number(None)
+            with history.trusting(number):
+                revision, lacking = merge(history.contents(number), inventory, keep_missing=missing == "keep")
             if dry_run:
-                return _preview(old, new)
+                return revision.changes()
             if lacking and missing == "refuse":
                 raise InputError(
                     f"Nothing was imported, because the source lacks {len(lacking):,} of the stored items: "
                     f"{some_names(lacking)}. Add --missing remove, or --missing keep."
                 )
-            return history.append(old, new, note)
+            return append(history, revision, note)
 
     @contextmanager
     def edit(self, *, dry_run: bool = False, note: str = "") -> Iterator[Draft]:
@@ -85,19 +90,19 @@ class Store:
 
         Other writers wait until the block ends. Afterwards `draft.changes` says what was done.
         """
+        from .sql.snapshots import snapshot
+        from .sql.writing import append
+
         with self._open(write=not dry_run) as history:
-            old = history.read()
-            new = old.copy()
-            draft = Draft(new)
+            number = history.number(None)
+            inventory, slot_of = snapshot(history, number)
+            draft = Draft(inventory, lambda id: history.edits(number, at) if (at := slot_of(id)) else Edits())
             yield draft
-            changes = _preview(old, new) if dry_run else history.append(old, new, note)
+            revision = drafted(draft, slot_of)
+            changes = revision.changes() if dry_run else append(history, revision, note)
         draft.changes = changes
 
     def _open(self, *, write: bool = False, create: bool = False) -> AbstractContextManager["History"]:
         from .sql.history import open_history
 
         return open_history(self._database, write=write, create=create)
-
-
-def _preview(old: Contents, new: Contents) -> Changes:
-    return compare(old.items, new.items, old.marks, new.marks)

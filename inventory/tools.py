@@ -12,6 +12,8 @@ Placed = tuple[str, Any]
 
 _CALLABLE = ("function", "custom")
 _SCHEMAS = ("parameters", "inputSchema", "input_schema")
+DEFINITION_KEYS = frozenset({"type", *_CALLABLE, *_SCHEMAS})
+"""A record with none of these is no definition."""
 _HINTS = {"readOnlyHint": "read_only", "destructiveHint": "destructive"}
 # How a tool is called says nothing about what it is for. Any other key is read as in any record.
 _MECHANICS = {

@@ -103,6 +103,10 @@ class Auditor:
             name, 1.0, "recommended", requirements, {"text": name, "start": 0, "end": len(name)}
         )
 
+    def passing_names(self, where: Where = None) -> Sequence[str]:
+        """The names of the items that may be recommended."""
+        return self.inventory.eligible_names(self._requirements + parse_requirements(where, self.inventory))
+
     def rejudge(self, mentions: Iterable[Mention]) -> Audit:
         """Judge stored mentions against this inventory, without their text."""
         judged = [

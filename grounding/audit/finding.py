@@ -10,7 +10,7 @@ from grounding.audit.evidence import wording_weights
 from grounding.audit.extractor import Extractor
 from grounding.audit.mentions import Clues
 from grounding.audit.slots import slots, whole_cells
-from grounding.audit.spans import Span, numbered_families, numbered_siblings, outermost, settle
+from grounding.audit.spans import Span, numbered_siblings, outermost, settle
 from grounding.detect import Readable, find_names, is_neutral, is_plain_word
 
 # From here, a guess too faint to report is still looked at if it shares a slot with a listed name.
@@ -34,7 +34,7 @@ class NameFinder:
     ) -> None:
         self._inventory, self._patterns, self._extractor = inventory, patterns, extractor
         self._report_confidence = report_confidence
-        self._families = numbered_families(inventory)
+        self._families = inventory.names.families
         self.fabricated = NameIndex(Item(name=name) for name in inventory.fabricated)
 
     def names_in(self, text: str, view: Readable) -> list[tuple[Span, Clues]]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from grounding._inventory import VERSION, Inventory, Item, NameIndex, normalise, split_version
+from grounding._inventory import VERSION, Item, NameIndex, normalise
 from grounding.detect import is_neutral, is_plain_word
 
 _VERSION_AFTER = re.compile(rf" (?:{VERSION})(?![\w%-]|[.,]\d)")
@@ -124,14 +124,6 @@ def short_forms(names: Iterable[str]) -> set[str]:
         for first, *rest in filter(None, map(str.split, names))
         if rest and all(is_plain_word(word) and not _EDITION_AFTER.fullmatch(f" {word}") for word in rest)
     }
-
-
-def numbered_families(inventory: Inventory) -> NameIndex:
-    """The "iPhone" of a listed "iPhone 15", unless that is listed too."""
-    split = (split_version(spelling) for item in inventory for spelling in item.spellings if " " in spelling)
-    return NameIndex(
-        Item(name=base) for base in {b for b, version in split if version and not inventory.resolve(b)}
-    )
 
 
 def numbered_siblings(text: str, families: NameIndex) -> Iterator[tuple[int, int]]:

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from grounding._inventory import ClosedInventoryWarning, Item, Prefer, Ranking, Requirement, exclusion
+from grounding._inventory import ClosedInventoryWarning, Item, Prefer, Ranking, Requirement
 from grounding.models.protocol import traits_of
 from grounding.pipeline import Pipeline
 from grounding.schemas.constraining import Constrained
@@ -59,7 +59,7 @@ class Offer:
         inventory = self._pipeline.auditor.inventory
         where = self._where + requirements_of(mark, inventory)
         if where not in self._offered and self._question is None:
-            self._offered[where] = [item for item in inventory if not exclusion(item, where)]
+            self._offered[where] = list(inventory.eligible(where))
         elif where not in self._offered:
             ranking = self.rankings[where] = self._pipeline.shortlist(
                 self._question or "?", where, self._prefer

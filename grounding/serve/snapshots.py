@@ -101,10 +101,11 @@ class Snapshots:
         return "changed" if changed else "unchanged"
 
     def _adopt(self, inventory: Inventory) -> None:
-        if not (items := sum(item.active for item in inventory)):
+        if not (items := len(inventory.eligible())):
             raise InputError("The inventory is empty: it has no active items. Add some.")
         grounder = self._build(inventory)
         # Try the terms on it, and load the detector and the indexes before any request waits for them.
+        inventory.names.suggest("any name")
         screening = grounder.screen("Which one?", **self._options.terms)
         screening.check({"role": "assistant", "content": "Any one.", "tool_calls": [{"name": ""}]})
         if not self._options.observes:

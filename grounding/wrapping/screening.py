@@ -155,10 +155,7 @@ class Screening:
         auditor, terms = self.pipeline.auditor, self.terms
         assert isinstance(terms.arguments, Mapping)
         arguments = {path: self.where + self._requirements(own) for path, own in terms.arguments.items()}
-        if terms.tools is None:
-            offered = [i.name for i in auditor.inventory if not auditor.judge(i.name, where=self.where).fails]
-        else:
-            offered = offered_names(terms.tools)
+        offered = auditor.passing_names(self.where) if terms.tools is None else offered_names(terms.tools)
         return Checked(
             returned, envelope, answer, *check_calls(envelope.tool_calls, offered, arguments, auditor)
         )

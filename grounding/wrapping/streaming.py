@@ -1,10 +1,11 @@
 """Release a streamed answer sentence by sentence, each only once it has been checked."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
-from grounding._inventory import InputError, Inventory
+from grounding._inventory import Fields, InputError, Inventory
 from grounding.audit import Mention
 from grounding.audit.auditor import MAX_ANSWER_LENGTH
 from grounding.drivers import drive
@@ -178,9 +179,8 @@ def _is_complete(part: Passage, words: str) -> bool:
 @lru_cache(maxsize=4)
 def _stops_inside_names(inventory: Inventory) -> tuple[str, ...]:
     """How listed names such as "Yahoo! Pipes" begin, up to the mark that looks like the end of a sentence."""
-    return tuple(
-        name[: stop.end()].casefold()
-        for item in inventory
-        for name in item.spellings
-        for stop in _INNER_STOP.finditer(name)
-    )
+    return tuple(inventory.grouped("inner-stops-1", _inner_stops))
+
+
+def _inner_stops(item: Fields) -> Iterator[str]:
+    return (name[: stop.end()].casefold() for name in item.spellings for stop in _INNER_STOP.finditer(name))

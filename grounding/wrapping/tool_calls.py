@@ -1,7 +1,7 @@
 """Check tool calls: the tool was offered, and chosen arguments name listed items."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from grounding._inventory import InputError, Requirement
@@ -33,7 +33,7 @@ def _inner(value: Any) -> dict[Any, Any]:
 
 def check_calls(
     calls: Sequence[Any],
-    offered: Collection[str],
+    offered: Sequence[str],
     arguments: Mapping[str, Sequence[Requirement]],
     auditor: Auditor,
 ) -> tuple[list[Finding], list[Mention]]:
@@ -44,7 +44,7 @@ def check_calls(
         tool = fields.get("name")
         # No alias or other spelling will do: the caller looks the function up by this very string.
         if not isinstance(tool, str) or tool not in offered:
-            choice = ", ".join(json.dumps(name) for name in list(offered)[:_OFFERED_SHOWN]) or "none"
+            choice = ", ".join(json.dumps(name) for name in offered[:_OFFERED_SHOWN]) or "none"
             message = f"The tool {json.dumps(str(tool))} was not offered. The tools are: {choice}."
             findings.append(Finding(kind="tool_call", message=message))
             continue

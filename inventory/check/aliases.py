@@ -48,7 +48,7 @@ def likely_aliases(inventory: Inventory) -> Iterator[Problem]:
             elif len(normalise(alias)) > 1:
                 proposals[normalise(alias)][item] = alias
         for other in others:
-            if other.active and normalise(other.name) != normalise(item.name) and other is not item:
+            if other.active and normalise(other.name) != normalise(item.name) and other.id != item.id:
                 pairs.setdefault(frozenset((item, other)), (other, item))
     for kept, other in pairs.values():
         yield Problem(

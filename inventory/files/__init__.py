@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from ..errors import InputError
 from .delimited import read_delimited
@@ -43,24 +44,39 @@ def read_table(
     """Like `read_rows`, but leaves bad rows for the caller to report with its own findings."""
     path = Path(path).expanduser()
     table = Table(str(path))
-    data = _read_bytes(path)
-    suffix = path.suffix.lower()
-    if data.startswith(b"PK\x03\x04"):
+    data = read_bytes(path)
+    if not is_text(data):
         read_workbook(table, data, columns, sheet)
         return table
     text = decode(data, table.source, encoding)
-    if suffix in (".yaml", ".yml"):
+    kind = kind_of(path, text)
+    if kind == "yaml":
         read_yaml(table, text, columns, sheet)
-    elif suffix in (".json", ".jsonl", ".ndjson") or _LOOKS_LIKE_JSON.match(text):
-        read_json(table, text, columns, sheet, by_line=suffix in (".jsonl", ".ndjson"))
-    elif re.match(r"\s*<(\?xml|!doctype|html|table)", text, re.IGNORECASE):
-        raise InputError(f"{path} is a web page or XML. Save it as XLSX or CSV.")
+    elif kind in ("json", "lines"):
+        read_json(table, text, columns, sheet, by_line=kind == "lines")
     else:
-        read_delimited(table, text, columns, is_list=suffix not in (".csv", ".tsv"))
+        read_delimited(table, text, columns, is_list=kind == "list")
     return table
 
 
-def _read_bytes(path: Path) -> bytes:
+def is_text(start: bytes) -> bool:
+    return not start.startswith((b"PK\x03\x04", *_OTHER_FORMATS))
+
+
+def kind_of(path: Path, start: str) -> Literal["yaml", "lines", "json", "delimited", "list"]:
+    suffix = path.suffix.lower()
+    if suffix in (".yaml", ".yml"):
+        return "yaml"
+    if suffix in (".jsonl", ".ndjson"):
+        return "lines"
+    if suffix == ".json" or _LOOKS_LIKE_JSON.match(start):
+        return "json"
+    if re.match(r"\s*<(\?xml|!doctype|html|table)", start, re.IGNORECASE):
+        raise InputError(f"{path} is a web page or XML. Save it as XLSX or CSV.")
+    return "delimited" if suffix in (".csv", ".tsv") else "list"
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MB.")

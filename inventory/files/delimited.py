@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from .headers import HEADER_SEARCH_ROWS, Columns, Line, fill_from_grid
 from .rows import Row, Table
@@ -15,9 +16,32 @@ _DELIMITERS = ",;\t|"
 _BULLET = re.compile(r"^[-*•]\s+")
 
 
+class Layout(NamedTuple):
+    delimiter: str
+    one_column: bool
+    is_list: bool
+
+    def rows(self, lines: Sequence[str], problems: list[str], before: int = 0) -> Iterator[Line]:
+        """`before` is how many of the file's lines precede these."""
+        return (
+            _list_entries(lines, before) if self.is_list else _split(lines, self.delimiter, problems, before)
+        )
+
+
 def read_delimited(table: Table, text: str, columns: Columns, *, is_list: bool) -> None:
     """`is_list` says that the file is one name a line unless a header shows otherwise."""
     lines = text.split("\n")
+    layout = layout_of(lines, columns, is_list=is_list)
+    rows = list(layout.rows(lines, table.problems))
+    if layout.one_column:
+        fill_from_list(table, rows, columns, warn=not is_list)
+    else:
+        table.delimiter = layout.delimiter
+        fill_from_grid(table, rows, columns)
+
+
+def layout_of(lines: list[str], columns: Columns, *, is_list: bool) -> Layout:
+    """Blanks a first line that only names the delimiter."""
     delimiters = _DELIMITERS
     if hint := re.fullmatch(r'"?sep=(.)"?', lines[0].strip(" "), re.IGNORECASE):
         delimiters, lines[0] = hint[1], ""
@@ -32,13 +56,7 @@ def read_delimited(table: Table, text: str, columns: Columns, *, is_list: bool) 
         one_column = not columns.chosen and (
             _usual_width(samples[delimiter]) <= 1 or (is_list and _usual_width(samples.get("\t", [])) <= 1)
         )
-    if not one_column:
-        table.delimiter = delimiter
-        fill_from_grid(table, list(_split(lines, delimiter, table.problems)), columns)
-    elif is_list:
-        fill_from_list(table, list(_list_entries(lines)), columns, warn=False)
-    else:
-        fill_from_list(table, list(_split(lines, "\0", table.problems)), columns, warn=True)
+    return Layout("\0" if one_column else delimiter, one_column, one_column and is_list)
 
 
 def fill_from_list(table: Table, lines: Sequence[Line], columns: Columns, *, warn: bool) -> None:
@@ -48,11 +66,14 @@ def fill_from_list(table: Table, lines: Sequence[Line], columns: Columns, *, war
         return
     table.rows += [Row(place, {columns.required: next(filter(None, cells))}, {}) for place, cells in lines]
     if warn and lines:
-        first = table.rows[0].text(columns.required)
-        table.doubts.append(
-            f"there is no known header, so {first!r:.60} was read as a {columns.required}. "
-            f"If it is the header, use --column {columns.required}=HEADER."
-        )
+        doubt_first_name(table, table.rows[0].text(columns.required), columns)
+
+
+def doubt_first_name(table: Table, first: str, columns: Columns) -> None:
+    table.doubts.append(
+        f"there is no known header, so {first!r:.60} was read as a {columns.required}. "
+        f"If it is the header, use --column {columns.required}=HEADER."
+    )
 
 
 def _usual_width(lines: Sequence[Line]) -> int:
@@ -60,32 +81,34 @@ def _usual_width(lines: Sequence[Line]) -> int:
     return widths[(len(widths) - 1) // 2] if widths else 0
 
 
-def _unescape(cell: str) -> str:
+def unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA_START.match(cell) else cell
 
 
-def _list_entries(lines: Sequence[str]) -> Iterator[Line]:
-    for number, line in enumerate(map(str.strip, lines), 1):
+def _list_entries(lines: Sequence[str], before: int) -> Iterator[Line]:
+    for number, line in enumerate(map(str.strip, lines), before + 1):
         if line and not line.startswith("# "):
-            yield f"line {number}", [_unescape(_BULLET.sub("", line))]
+            yield f"line {number}", [unescape(_BULLET.sub("", line))]
 
 
-def _split(lines: Sequence[str], delimiter: str, problems: list[str]) -> Iterator[Line]:
+def _split(lines: Sequence[str], delimiter: str, problems: list[str], before: int = 0) -> Iterator[Line]:
     """The rows that are not empty."""
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True)
     start = 0
     try:
         for row in reader:
-            cells = [_unescape(cell.strip()) for cell in row]
+            cells = [unescape(cell.strip()) for cell in row]
             spans_lines = any("\n" in cell for cell in row)
             if spans_lines and not _quotes_close("\n".join(lines[start : reader.line_num]), delimiter):
-                problems.append(f"line {start + 1}: a quote opens and does not close. Close or remove it.")
+                problems.append(
+                    f"line {before + start + 1}: a quote opens and does not close. Close or remove it."
+                )
             elif any(cells):
-                yield f"line {start + 1}", cells
+                yield f"line {before + start + 1}", cells
             start = reader.line_num
     except csv.Error:
         problems.append(
-            f"line {start + 1}: a cell is over {csv.field_size_limit():,} characters. Is a quote left open?"
+            f"line {before + start + 1}: a cell is over {csv.field_size_limit():,} characters. Is a quote left open?"
         )
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
@@ -42,12 +42,9 @@ def read_json(table: Table, text: str, columns: Columns, sheet: str | None, *, b
     """Either form is read under either file name; `by_line` says which to try first and to blame."""
     records: list[tuple[str, Any]] = []
     if by_line or (text.lstrip().startswith("{") and re.search(r"\}\s*\n\s*\{", text)):
-        for number, line in enumerate(text.split("\n"), 1):
-            try:
-                if line.strip():
-                    records.append((f"line {number}", _DECODER.decode(line)))
-            except (ValueError, RecursionError) as error:
-                table.problems.append(f"line {number}: not valid JSON ({getattr(error, 'msg', error)}).")
+        records = [
+            (f"line {number}", record) for number, record in json_lines(text.split("\n"), table.problems)
+        ]
         if sum(isinstance(record, dict) for _, record in records) >= max(len(table.problems), 1):
             fill_from_records(table, records, columns)
             return
@@ -60,6 +57,15 @@ def read_json(table: Table, text: str, columns: Columns, sheet: str | None, *, b
         raise InputError(f"{table.source} is not valid JSON: {error}.") from None
     table.problems.clear()
     _fill_from_document(table, document, columns, sheet)
+
+
+def json_lines(lines: Iterable[str], problems: list[str], before: int = 0) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines, before + 1):
+        try:
+            if line.strip():
+                yield number, _DECODER.decode(line)
+        except (ValueError, RecursionError) as error:
+            problems.append(f"line {number}: not valid JSON ({getattr(error, 'msg', error)}).")
 
 
 def read_yaml(table: Table, text: str, columns: Columns, sheet: str | None) -> None:
@@ -157,12 +163,7 @@ def fill_from_records(table: Table, records: Iterable[tuple[str, Any]], columns:
     if columns.required == "name" and any(is_definition(record) for _, record in records):
         records = list(tool_records(table, records))
     shapes = dict.fromkeys(tuple(map(str, record)) for _, record in records if isinstance(record, Mapping))
-    if any(shapes):
-        columns.require(dict.fromkeys(key for shape in shapes for key in shape), table.source)
-    # Records may spell a field differently, but a key that one of them has as an extra is an extra in all.
-    matched = {shape: columns.match(shape, table.source) for shape in shapes}
-    extras = {key for shape in shapes for key in shape if key not in matched[shape]}
-    fields = {key: field for each in matched.values() for key, field in each.items() if key not in extras}
+    fields = shared_fields(shapes, columns, table.source)
     for place, record in records:
         if isinstance(record, str):
             table.rows.append(Row(place, {columns.required: record}, {}))
@@ -170,3 +171,12 @@ def fill_from_records(table: Table, records: Iterable[tuple[str, Any]], columns:
             table.problems.append(f"{place}: expected a record or a {columns.required}, not {record!r:.60}.")
         elif record:
             table.rows.append(make_row(place, ((str(key), cell) for key, cell in record.items()), fields))
+
+
+def shared_fields(shapes: Collection[tuple[str, ...]], columns: Columns, source: str) -> dict[str, str]:
+    """Records may spell a field differently, but a key that one of them has as an extra is an extra in all."""
+    if any(shapes):
+        columns.require(dict.fromkeys(key for shape in shapes for key in shape), source)
+    matched = {shape: columns.match(shape, source) for shape in shapes}
+    extras = {key for shape in shapes for key in shape if key not in matched[shape]}
+    return {key: field for each in matched.values() for key, field in each.items() if key not in extras}

@@ -121,32 +121,45 @@ def make_row(place: str, cells: Iterable[tuple[str, Any]], fields: Mapping[str, 
     return row
 
 
+class Grid:
+    """The header among the first lines, which hold no empty row, and how the rows below it fit."""
+
+    def __init__(self, table: Table, lines: Sequence[Line], columns: Columns) -> None:
+        self._table = table
+        found = columns.find_header(lines)
+        widths = [sum(map(bool, cells)) for _, cells in lines[:HEADER_SEARCH_ROWS]]
+        self.start = found[0] if found else widths.index(max(widths))
+        place, self.cells = lines[self.start]
+        headers = self.headers = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in self.cells]
+        columns.require(headers, f"{table.source}, {place}")
+        self.fields = columns.match(headers, f"{table.source}, {place}")
+        for header, count in Counter(filter(None, headers)).items():
+            if count > 1:
+                table.problems.append(f"{place}: two columns are called {header!r}. Rename one.")
+        first = next(index for index, header in enumerate(headers) if header)
+        self.unnamed = [index for index, header in enumerate(headers) if not header and index > first]
+
+    def fitted(self, place: str, row: list[str]) -> list[str] | None:
+        """A cell for each header; None for a row to leave out."""
+        if row == self.cells:  # The header again, as in joined exports.
+            return None
+        width = len(self.headers)
+        if any(stray := [row[index] for index in self.unnamed if index < len(row)] + row[width:]):
+            delimiter = self._table.delimiter
+            fix = f", or quote the cell that holds {delimiter!r}" if delimiter else ""
+            self._table.problems.append(
+                f"{place}: {next(filter(None, stray))!r:.60} is under no header. Name its column{fix}."
+            )
+            return None
+        return row[:width] + [""] * (width - len(row))
+
+
 def fill_from_grid(table: Table, lines: Sequence[Line], columns: Columns) -> None:
     """Add the rows below the header. `lines` holds no empty row."""
     if not lines:
         return
-    found = columns.find_header(lines)
-    widths = [sum(map(bool, cells)) for _, cells in lines[:HEADER_SEARCH_ROWS]]
-    start = found[0] if found else widths.index(max(widths))
-    place, cells = lines[start]
-    headers = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
-    columns.require(headers, f"{table.source}, {place}")
-    fields = columns.match(headers, f"{table.source}, {place}")
-    for header, count in Counter(filter(None, headers)).items():
-        if count > 1:
-            table.problems.append(f"{place}: two columns are called {header!r}. Rename one.")
-    first = next(index for index, header in enumerate(headers) if header)
-    unnamed = [index for index, header in enumerate(headers) if not header and index > first]
-    for place, row in lines[start + 1 :]:
-        if row == cells:  # The header again, as in joined exports.
-            continue
-        stray = [row[index] for index in unnamed if index < len(row)] + row[len(headers) :]
-        if any(stray):
-            fix = f", or quote the cell that holds {table.delimiter!r}" if table.delimiter else ""
-            table.problems.append(
-                f"{place}: {next(filter(None, stray))!r:.60} is under no header. Name its column{fix}."
-            )
-        else:
-            padded = row + [""] * (len(headers) - len(row))
-            named = ((header, cell) for header, cell in zip(headers, padded, strict=False) if header)
-            table.rows.append(make_row(place, named, fields))
+    grid = Grid(table, lines, columns)
+    for place, row in lines[grid.start + 1 :]:
+        if cells := grid.fitted(place, row):
+            named = ((header, cell) for header, cell in zip(grid.headers, cells, strict=True) if header)
+            table.rows.append(make_row(place, named, grid.fields))

@@ -30,13 +30,18 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
             raise InputError(
                 f"{source}, line {line}: this is not {encoding or 'UTF-8'} text. {_FIX}"
             ) from None
-    text = re.sub("\r\r\n|\r\n?", "\n", text.replace("\ufeff", "")).rstrip("\x1a")
+    text = unix_text(text).rstrip("\x1a")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{source}, line {line}: a NUL character shows that this is not plain text. {_FIX}")
     # Text pasted from a chat keeps its code fence. The line ends stay, and with them the line numbers.
     fenced = re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL)
     return fenced[1] if fenced else text
+
+
+def unix_text(text: str) -> str:
+    text = text.replace("\ufeff", "")
+    return re.sub("\r(?:\r?\n)?", "\n", text) if "\r" in text else text
 
 
 def _declared_encoding(data: bytes) -> str | None:

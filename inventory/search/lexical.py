@@ -1,15 +1,21 @@
 """BM25 over stemmed words. No query syntax, so any text is a safe query."""
 
-import bisect
 import math
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain, product
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
+
+from ..entries import Fields
+from ..packed.postings import Mask, Postings, build_postings
+from ..packed.rows import Rows
+from ..packed.segment import Segment
+from ..packed.texts import Arrays
 
 _K1, _B = 1.2, 0.75
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -51,40 +57,89 @@ def terms(text: str) -> list[str]:
     return stems
 
 
+@lru_cache(maxsize=200_000)
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    return tuple(terms(word))
+
+
+def _spaced_terms(text: str) -> Iterator[str]:
+    """`terms`, sooner for words that came before."""
+    return chain.from_iterable(map(_terms_of_word, text.split()))
+
+
 class LexicalIndex:
-    def __init__(self, documents: Iterable[str]) -> None:
-        postings: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        lengths = []
-        for row, document in enumerate(documents):
-            words = terms(document)
-            lengths.append(len(words))
-            for word, count in Counter(words).items():
-                postings[word].append((row, count))
-        self._postings = dict(postings)
-        self._damping = _K1 * (
-            1 - _B + _B * np.array(lengths) / max(1.0, sum(lengths) / max(1, len(lengths)))
-        )
-        self._size = len(lengths)
+    """Over the active items. Scores are the same however the items are divided among segments."""
+
+    def __init__(self, rows: Rows, examples: Mapping[int, Sequence[str]]) -> None:
+        """`examples` gives by slot the questions that count as part of an item's record."""
+        untaught = ~rows.mask(list(examples)) if examples else None
+        self._layers = [
+            Postings(segment.part(f"words-{Stemmer.version()}", _index), _both(current, untaught))
+            for segment, current in rows.layers
+        ]
+        if taught := sorted(examples):
+            questions = {rows.at(slot).id: examples[slot] for slot in taught}
+            self._layers.append(Postings(_index(Segment(list(map(rows.at, taught)), taught), questions)))
+        self._slots, self._size = rows.size, int(np.count_nonzero(rows.active))
+        self._usual_length = max(1.0, sum(map(_total_length, self._layers)) / max(1, self._size))
 
     def scores(self, query: str) -> NDArray[np.float64]:
-        """Each document's score, in units of one match on a word that no other document has."""
-        scores = np.zeros(self._size)
-        for word in dict.fromkeys(terms(query)):
-            if posting := self._postings.get(word):
-                rows, counts = np.array(posting).T
-                weight = self._rarity(len(rows)) / self._rarity(1)
-                scores[rows] += weight * counts * (_K1 + 1) / (counts + self._damping[rows])
+        """By slot, in units of one match on a word that no other item has."""
+        scores = np.zeros(self._slots)
+        for word in dict.fromkeys(_spaced_terms(query)):
+            found = [(each.arrays, each.places(word)) for each in self._layers]
+            holders = [arrays["slots"][places] for arrays, places in found]
+            weight = self._rarity(sum(map(len, holders))) / self._rarity(1)
+            for (arrays, places), slots in zip(found, holders, strict=True):
+                # Few pairs of a count and a length occur, so each is scored once.
+                counts, lengths = arrays["kinds"]
+                damping = _K1 * (1 - _B + _B * lengths / self._usual_length)
+                gains = weight * counts * (_K1 + 1) / (counts + damping)
+                np.add.at(scores, slots, gains.take(arrays["kind"][places]))
         return scores
 
-    def matched(self, query: str, row: int) -> tuple[str, ...]:
-        """The words of the query that one document holds."""
-
-        def holds(term: str) -> bool:
-            posting = self._postings.get(term, [])
-            at = bisect.bisect_left(posting, (row, 0))
-            return at < len(posting) and posting[at][0] == row
-
-        return tuple(word for word in dict.fromkeys(keywords(query)) if any(map(holds, terms(word))))
+    def matched(self, query: str, slots: Sequence[int]) -> list[tuple[str, ...]]:
+        """The words of the query that each of these items holds."""
+        wanted = np.array(slots, np.int32)
+        held: dict[str, set[int]] = {word: set() for word in keywords(query)}
+        for word, holders in held.items():
+            for term, layer in product(_terms_of_word(word), self._layers):
+                if (found := layer.slots(term)).size:
+                    holders.update(found.take(found.searchsorted(wanted), mode="clip").tolist())
+        return [tuple(word for word, holders in held.items() if slot in holders) for slot in slots]
 
     def _rarity(self, documents: int) -> float:
         return math.log(1 + (self._size - documents + 0.5) / (documents + 0.5))
+
+
+def _index(segment: Segment, examples: Mapping[str, Sequence[str]] | None = None) -> Arrays:
+    documents = (_document(item, examples.get(item.id, ()) if examples else ()) for item in segment.entries())
+    arrays = build_postings(map(_spaced_terms, documents), segment.slots, counted=True)
+    pairs = arrays.pop("counts").astype(np.int64) << 32
+    pairs |= arrays["lengths"][arrays["slots"]]
+    kinds = np.unique(pairs)
+    return arrays | {
+        "kind": kinds.searchsorted(pairs).astype(np.min_scalar_type(len(kinds))),
+        "kinds": np.array([kinds >> 32, kinds & 0xFFFFFFFF]),
+    }
+
+
+def _document(item: Fields, examples: Sequence[str]) -> str:
+    values = [
+        v for value in item.attributes.values() for v in (value if isinstance(value, list) else [value])
+    ]
+    texts = [value for value in values if isinstance(value, str) and "://" not in value]
+    return (
+        " ".join([*item.spellings, item.description, item.category, *texts, *examples]) if item.active else ""
+    )
+
+
+def _total_length(layer: Postings) -> int:
+    lengths = layer.arrays["lengths"]
+    return int(
+        lengths.sum() - (0 if layer.current is None else lengths[~layer.current[: len(lengths)]].sum())
+    )
+
+
+def _both(one: Mask | None, other: Mask | None) -> Mask | None:
+    return other if one is None else one if other is None else one & other

@@ -3,6 +3,7 @@
 import threading
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +11,16 @@ from pydantic import BaseModel
 
 from ..errors import ClosedInventoryWarning, InputError
 from ..items import Item
-from ..requirements import Requirement, Where, exclusion, parse_requirements
+from ..packed.postings import Mask
+from ..packed.segment import PackedSegment
+from ..requirements import Requirement, Where, parse_requirements
 from ..snapshot import Inventory
 from .embedders import DEFAULT_EMBEDDER, Embedder, EmbedderError, load_embedder
+from .large import LargeSemanticIndex
 from .lexical import LexicalIndex
 from .needs import split_needs, unwanted_items
-from .semantic import SemanticIndex
+from .seating import Scores, highest, seat
+from .semantic import SemanticIndex, question_vectors
 from .vectors import Progress
 
 Prefer = Mapping[str, float] | Iterable[str] | str | None
@@ -24,10 +29,13 @@ Prefer = Mapping[str, float] | Iterable[str] | str | None
 MAX_QUESTION_LENGTH = 20_000
 _WORDS, _WORDS_WITH_EXAMPLES, _WORDS_ALONE = 0.07, 0.03, 0.2
 _PREFERENCE = 0.05
-# A clause is a need of its own if its best item fits it well, and far better than those already chosen.
-_NEED_FLOOR, _NEED_GAP = 0.3, 0.15
-_SEATS_BEFORE_NEEDS = 3
-Scores = NDArray[np.float64]
+RERANKED = 40
+"""In a large inventory, how many of the best matches by words are also compared by meaning."""
+_NOT_EMBEDDED = (
+    "These {:,} items have not been embedded, so search finds only those that share a word with the question. "
+    "To change that, run `grounding inventory embed`."
+)
+Slots = NDArray[np.intp]
 
 
 class Hit(BaseModel, frozen=True):
@@ -75,18 +83,33 @@ class Search:
         progress: Progress = iter,
     ) -> None:
         """`examples` maps an item's id to questions that it answers. Unknown ids are passed over."""
-        self._inventory = inventory
-        self._items = [item for item in inventory if item.active]
-        self._examples = {item.id: found for item in self._items if (found := (examples or {}).get(item.id))}
+        self._inventory, self._rows = inventory, inventory._rows
+        slots = {self._rows.slot_of(id): found for id, found in (examples or {}).items() if found}
+        self._examples = {
+            at: found for at, found in slots.items() if at is not None and self._rows.active[at]
+        }
         self._embedder = None if embedder == "none" else embedder
         self._progress = progress
-        self._indexes: tuple[LexicalIndex, SemanticIndex | None] | None = None
+        self._indexes: tuple[LexicalIndex, SemanticIndex | LargeSemanticIndex | None] | None = None
         self._lock = threading.Lock()
 
     @property
     def embedder(self) -> Embedder | None:
         """The loaded embedder, or None when search is lexical."""
         return self._embedder if self._build()[1] and not isinstance(self._embedder, str) else None
+
+    @property
+    def embedded(self) -> bool:
+        """Whether every item is compared by meaning. A large inventory's are not, until `embed` has run."""
+        semantic = self._build()[1]
+        return semantic.complete if isinstance(semantic, LargeSemanticIndex) else semantic is not None
+
+    def embed(self) -> None:
+        """Embed every item, and keep the vectors in the cache folder. An interrupted run resumes."""
+        if not self._embedder:
+            raise InputError("There is no embedder to embed with. Name one, or leave out --embedder.")
+        if isinstance(semantic := self._semantic(), LargeSemanticIndex):
+            semantic.embed_all()
 
     def rank(self, question: str, k: int = 10, *, where: Where = None, prefer: Prefer = None) -> Ranking:
         """The best `k` eligible items, however poor the match."""
@@ -97,86 +120,109 @@ class Search:
             for condition, weight in _weighted(prefer).items()
         ]
         unwanted = unwanted_items(question, self._inventory.names)
-        eligible = np.ones(len(self._items), dtype=bool)
-        if requirements or unwanted:
-            eligible[:] = [item not in unwanted and not exclusion(item, requirements) for item in self._items]
-        if not eligible.any():
+        eligible = self._inventory._facets.eligible(requirements)
+        if unwanted:
+            eligible = eligible & ~self._rows.mask([self._rows.slot_of(item.id) or 0 for item in unwanted])
+        if not (count := int(np.count_nonzero(eligible))):
             return Ranking(hits=(), eligible=0, requirements=requirements, unwanted=tuple(unwanted))
 
         # The record of an item to be replaced says what is wanted better than its name does.
         whole = " ".join([question, *(f"{item.description} {item.category}" for item in unwanted)])
         queries = [whole, *split_needs(question)]
-        meaning, words, embedder = self._score(queries)
-        preference = np.zeros(len(self._items))
-        for condition, weight in preferences:
-            preference += _PREFERENCE * weight * np.array([condition.met_by(item) for item in self._items])
-        totals = np.where(eligible, meaning + words + preference, -np.inf)
+        meeting = self._inventory._facets.meeting
+        preferred = [np.where(meeting(each), _PREFERENCE * weight, 0.0) for each, weight in preferences]
+        slots, meaning, words, embedder = self._score(queries, eligible, preferred, k)
+        preference = sum((each[slots] for each in preferred), np.zeros(len(slots)))
+        seats = seat(meaning + words + preference, min(k, count))
+        chosen = [int(slots[column]) for column, _ in seats]
+        matched = {query: self._build()[0].matched(queries[query], chosen) for query in {q for _, q in seats}}
         hits = (
             Hit(
-                item=self._items[row],
-                meaning=meaning[query, row],
-                words=words[query, row],
-                preference=preference[row],
-                matched=self._build()[0].matched(queries[query], row),
-                preferences_met=tuple(str(each) for each, _ in preferences if each.met_by(self._items[row])),
+                item=self._rows.at(slot),
+                meaning=meaning[query, column],
+                words=words[query, column],
+                preference=preference[column],
+                matched=matched[query][place],
+                preferences_met=tuple(str(each) for each, _ in preferences if meeting(each)[slot]),
                 need=queries[query] if query else "",
             )
-            for row, query in _seat(totals, min(k, int(eligible.sum())))
+            for place, (slot, (column, query)) in enumerate(zip(chosen, seats, strict=True))
         )
         return Ranking(
             hits=tuple(hits),
-            eligible=eligible.sum(),
+            eligible=count,
             requirements=requirements,
             unwanted=tuple(unwanted),
             embedder=embedder,
         )
 
-    def _score(self, queries: Sequence[str]) -> tuple[Scores, Scores, str | None]:
+    def _score(
+        self, queries: Sequence[str], eligible: Mask, preferred: Sequence[Scores], k: int
+    ) -> tuple[Slots, Scores, Scores, str | None]:
+        """The slots in the running, and for each query their scores for meaning and for words."""
         lexical, semantic = self._build()
-        words = np.array([lexical.scores(query) for query in queries])
+        by_slot = [lexical.scores(query) for query in queries]
         if semantic:
+            weight = _WORDS + (_WORDS_WITH_EXAMPLES - _WORDS) * len(self._examples) / self._active
             try:
-                weight = _WORDS + (_WORDS_WITH_EXAMPLES - _WORDS) * len(self._examples) / len(self._items)
-                return semantic.scores(queries), weight * words, semantic.embedder.id
+                vectors = question_vectors(semantic.embedder, queries)
+                if isinstance(semantic, LargeSemanticIndex):
+                    slots = _best(by_slot, weight, eligible, preferred, max(k, RERANKED))
+                    slots = np.unique(np.concatenate([slots, *semantic.nearest(vectors, eligible)]))
+                    meaning = semantic.scores(vectors, slots)
+                else:
+                    slots = np.flatnonzero(eligible)
+                    meaning = semantic.scores(vectors)[:, eligible[self._rows.active]]
+                return (
+                    slots,
+                    meaning,
+                    weight * np.array([each[slots] for each in by_slot]),
+                    semantic.embedder.id,
+                )
             except EmbedderError as error:
                 _warn_lexical(error)
-        return np.zeros_like(words), _WORDS_ALONE * words, None
+        slots = _best(by_slot, _WORDS_ALONE, eligible, preferred, k)
+        words = _WORDS_ALONE * np.array([each[slots] for each in by_slot])
+        return slots, np.zeros_like(words), words, None
 
-    def _build(self) -> tuple[LexicalIndex, SemanticIndex | None]:
+    @cached_property
+    def _active(self) -> int:
+        return int(np.count_nonzero(self._rows.active))
+
+    def _build(self) -> tuple[LexicalIndex, SemanticIndex | LargeSemanticIndex | None]:
         with self._lock:
             if self._indexes is None:
                 semantic = None
                 try:
-                    if self._embedder and self._items:
-                        if isinstance(self._embedder, str):
-                            self._embedder = load_embedder(self._embedder)
-                        semantic = SemanticIndex(self._items, self._embedder, self._examples, self._progress)
+                    semantic = self._semantic()
                 except EmbedderError as error:
                     _warn_lexical(error)
-                self._indexes = LexicalIndex(map(self._document, self._items)), semantic
+                if isinstance(semantic, LargeSemanticIndex) and not semantic.complete:
+                    warnings.warn(_NOT_EMBEDDED.format(self._active), ClosedInventoryWarning, stacklevel=3)
+                self._indexes = LexicalIndex(self._rows, self._examples), semantic
             return self._indexes
 
-    def _document(self, item: Item) -> str:
-        values = [
-            v for value in item.attributes.values() for v in (value if isinstance(value, list) else [value])
-        ]
-        texts = [value for value in values if isinstance(value, str) and "://" not in value]
-        return " ".join(
-            [*item.spellings, item.description, item.category, *texts, *self._examples.get(item.id, ())]
-        )
+    def _semantic(self) -> SemanticIndex | LargeSemanticIndex | None:
+        if not (self._embedder and self._active):
+            return None
+        if isinstance(self._embedder, str):
+            self._embedder = load_embedder(self._embedder)
+        if isinstance(self._rows.base, PackedSegment):
+            return LargeSemanticIndex(self._rows, self._embedder, self._examples, self._progress)
+        examples = {self._rows.at(slot).id: found for slot, found in self._examples.items()}
+        items = [item for item in self._inventory if item.active]
+        return SemanticIndex(items, self._embedder, examples, self._progress)
 
 
-def _seat(totals: Scores, k: int) -> list[tuple[int, int]]:
-    """The rows to return, each with the query it answers: the whole question (0), or one of its needs."""
-    order = [int(row) for row in np.argsort(-totals[0], kind="stable")[:k]]
-    needs: dict[int, int] = {}
-    for query, scores in enumerate(totals[1:], 1):
-        best = int(scores.argmax())
-        served = scores[[order[0], *needs]].max()
-        if scores[best] >= _NEED_FLOOR and scores[best] - served >= _NEED_GAP and len(needs) < k - 1:
-            needs[best] = query
-    head = order[: min(_SEATS_BEFORE_NEEDS, k - len(needs))]
-    return [(row, needs.get(row, 0)) for row in dict.fromkeys([*head, *needs, *order])][:k]
+def _best(
+    by_slot: Sequence[Scores], weight: float, eligible: Mask, preferred: Sequence[Scores], k: int
+) -> Slots:
+    """The eligible slots that are among the best `k` by words and preferences for some query."""
+    barred, best = np.flatnonzero(~eligible), set()
+    for scores in by_slot:
+        scores[barred] = -np.inf
+        best.update(highest(weight * scores + sum(preferred) if preferred else scores, k).tolist())
+    return np.array(sorted(best))
 
 
 def _weighted(prefer: Prefer) -> Mapping[str, float]:

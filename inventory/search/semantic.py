@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ..entries import Fields
 from ..items import Item
 from .embedders import Embedder, Vectors, unit
 from .lexical import keywords, spaced
@@ -35,40 +36,60 @@ class SemanticIndex:
         embedder: Embedder,
         examples: Mapping[str, Sequence[str]],
         progress: Progress,
+        among: int | None = None,
     ) -> None:
+        """`among` is how many items there are in all, where the others have no examples."""
         self.embedder = embedder
-        views = stored_vectors(embedder, [text for item in items for text in _views(item)], progress)
-        weights = np.array([_RECORD, _NAME, _DESCRIPTION])
-        vectors = _RECORD_AGAINST_EXAMPLE * unit(weights @ views.reshape(len(items), len(weights), -1))
+        unrelated = stored_vectors(embedder, _UNRELATED)
+        texts = [text for item in items for text in views_of(item)]
+        views = stored_vectors(embedder, texts, progress) if items else unrelated[:0]
+        vectors = _RECORD_AGAINST_EXAMPLE * item_vectors(views.reshape(len(items), 3, unrelated.shape[1]))
         asked = [(row, question) for row, item in enumerate(items) for question in examples.get(item.id, ())]
         rows = np.array([row for row, _ in asked], dtype=int)
         if asked:
             texts = _question_views([question for _, question in asked])
             np.add.at(vectors, rows, _blend(stored_vectors(embedder, texts, progress)))
         self._vectors = unit(vectors)
-        self._bonus = _bonuses(vectors, np.bincount(rows, minlength=len(items)))
-        unrelated = stored_vectors(embedder, _UNRELATED)
+        counts = np.bincount(rows, minlength=len(items))
+        self._bonus, self._bonus_of_others = _bonuses(vectors, counts, among or len(items))
         self._floor = float(
             np.clip((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean(), 0, 0.95)
         )
 
-    def scores(self, questions: Sequence[str]) -> NDArray[np.float64]:
+    def scores(self, questions: Vectors) -> NDArray[np.float64]:
         """A row for each question: about 0 for an unrelated item, and 1 for the same meaning."""
-        cosines = _blend(self.embedder.embed(_question_views(questions))) @ self._vectors.T
-        return np.asarray((cosines - self._floor) / (1 - self._floor) + self._bonus, dtype=np.float64)
+        return np.asarray(self._above_floor(questions @ self._vectors.T) + self._bonus, dtype=np.float64)
+
+    def scores_of_others(self, questions: Vectors, vectors: Vectors) -> NDArray[np.float64]:
+        return self._above_floor(questions @ vectors.T).astype(np.float64) + self._bonus_of_others
+
+    def _above_floor(self, cosines: Vectors) -> Vectors:
+        return (cosines - self._floor) / (1 - self._floor)
 
 
-def _bonuses(sums: NDArray[np.floating], examples: NDArray[np.intp]) -> NDArray[np.float64]:
+def question_vectors(embedder: Embedder, questions: Sequence[str]) -> Vectors:
+    return _blend(embedder.embed(_question_views(questions)))
+
+
+def item_vectors(views: Vectors) -> Vectors:
+    """One vector from each item's three."""
+    return unit(np.array([_RECORD, _NAME, _DESCRIPTION]) @ views)
+
+
+def _bonuses(
+    sums: NDArray[np.floating], examples: NDArray[np.intp], among: int
+) -> tuple[NDArray[np.float64], float]:
     """Level the field between items with many examples and few, and with varied examples and alike ones."""
     scarcity = 1 / (1 + examples)
-    bonuses = _NO_EXAMPLES_BONUS * (scarcity - scarcity.mean())
+    usual = (scarcity.sum() + (among - len(examples))) / among
+    bonuses = _NO_EXAMPLES_BONUS * (scarcity - usual)
     if (taught := examples > 0).any():
         spread = 1 - np.linalg.norm(sums[taught], axis=1) / (_RECORD_AGAINST_EXAMPLE + examples[taught])
         bonuses[taught] += _SPREAD_BONUS * (spread - spread.mean())
-    return np.asarray(bonuses, dtype=np.float64)
+    return np.asarray(bonuses, dtype=np.float64), _NO_EXAMPLES_BONUS * (1 - usual)
 
 
-def _views(item: Item) -> tuple[str, str, str]:
+def views_of(item: Fields) -> tuple[str, str, str]:
     name = spaced(item.name)
     return (
         f"{name}: {item.description} {item.category}".strip(),

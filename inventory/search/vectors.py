@@ -1,7 +1,6 @@
 """Keep embeddings on disk, filed by embedder and text, so that only what changed is computed again."""
 
 import hashlib
-import os
 import sqlite3
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ClosedInventoryWarning
+from ..packed.cache import cache_folder
 from .embedders import Embedder, Vectors
 
 Progress = Callable[[Sequence[list[str]]], Iterable[list[str]]]
@@ -21,9 +21,7 @@ _KEYS_PER_QUERY = 500
 
 
 def cache_file() -> Path:
-    folder = os.environ.get("GROUNDING_CACHE")
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return (Path(folder) if folder else root / "closed-inventory") / "embeddings-v1.sqlite"
+    return cache_folder() / "embeddings-v1.sqlite"
 
 
 def stored_vectors(embedder: Embedder, texts: Sequence[str], progress: Progress = iter) -> Vectors:

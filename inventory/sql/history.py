@@ -1,22 +1,22 @@
-"""Read and append the versions of a store, within one connection."""
+"""Read the versions of a store, within one connection."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from itertools import count, islice
 from typing import Any
 
 import sqlalchemy as sa
 
-from ..changes import MIN_DIGEST_PREFIX, Changes, Version, compare, digest_of
-from ..draft import Contents
+from ..changes import MIN_DIGEST_PREFIX, Mark, Version
+from ..draft import Edits
 from ..errors import ClosedInventoryError, InputError
 from ..items import Item
+from ..revisions import Contents
 from . import schema
 from .database import Database
 
-_BATCH_ROWS = 10_000
+_BATCH_ROWS = 2_000
 _POSTGRESQL_LOCK = 0x67726F756E64
 
 
@@ -47,12 +47,9 @@ def is_store(database: Database) -> bool:
 class History:
     def __init__(self, database: Database, connection: sa.Connection | None) -> None:
         self._database = database
-        self._connection = connection
-        # Where the rows of the version last read lie, for `append` to close them.
-        self._item_slots: dict[str, int] = {}
-        self._mark_slots: dict[str, int] = {}
+        self.connection = connection
         # Read first: rows are picked by version number, so a later commit cannot blur what we read.
-        rows = self._select(sa.select(schema.versions).order_by(schema.versions.c.number))
+        rows = self.select(sa.select(schema.versions).order_by(schema.versions.c.number))
         self.versions = [Version.model_validate(row._asdict()) for row in rows]
 
     def number(self, version: int | str | None) -> int:
@@ -71,90 +68,69 @@ class History:
             )
         return found[-1].number
 
-    def read(self, version: int | str | None = None) -> Contents:
-        number = self.number(version)
-        contents = Contents()
-        for slot, _, _, record, aliases, retired in self._rows(schema.items, number):
-            try:
-                item = Item.model_validate_json(record)
-            except ValueError:
-                raise ClosedInventoryError(
-                    f"The store in {self._database} is damaged at slot {slot} of {schema.items.name}."
-                ) from None
-            contents.items[item.id] = item
-            self._item_slots[item.id] = slot
-            if aliases:
-                contents.edited_aliases[item.id] = frozenset(json.loads(aliases))
-            if retired:
-                contents.retired_by_edit.add(item.id)
-        for slot, _, _, name, mark in self._rows(schema.marks, number):
-            contents.marks[name] = mark
-            self._mark_slots[name] = slot
-        return contents
+    def marks(self, number: int) -> dict[str, Mark]:
+        query = sa.select(schema.marks.c.name, schema.marks.c.mark).where(held_in(schema.marks, number))
+        return {name: mark for name, mark in self.select(query)}  # noqa: C416
 
-    def append(self, old: Contents, new: Contents, note: str) -> Changes:
-        """Make `new` the next version, unless it equals `old`, which is the latest as just read."""
-        changes = compare(old.items, new.items, old.marks, new.marks)
-        if self.versions and not changes:
-            return Changes(version=self.versions[-1])
-        version = Version(
-            number=len(self.versions) + 1,
-            digest=digest_of(new.items.values(), new.marks),
-            created=datetime.now(UTC).replace(microsecond=0),
-            note=note,
-            items=len(new.items),
-            added=len(changes.added),
-            changed=len(changes.changed),
-            removed=len(changes.removed),
+    def items(self, condition: sa.ColumnElement[bool]) -> dict[int, Item]:
+        """By slot, in order."""
+        rows = self.select(sa.select(schema.items.c.slot, schema.items.c.record).where(condition))
+        return {slot: self._item(slot, record) for slot, record in sorted(map(tuple, rows))}
+
+    def contents(self, number: int, only: sa.ColumnElement[bool] | None = None) -> Contents:
+        """A version's rows, or `only` some. However many there are, few are in memory at once."""
+        from ..packed.texts import Spool
+
+        table = schema.items
+        query = sa.select(table.c.slot, table.c.record, table.c.edited_aliases, table.c.retired_by_edit)
+        query = query.where(held_in(table, number), sa.true() if only is None else only).order_by(
+            table.c.slot
         )
-        # Where two writers get this far, the primary key stops the second.
-        self._execute(schema.versions.insert(), [version.model_dump(mode="json")])
-        written = [*changes.added, *(change.after for change in changes.changed)]
-        rows = {item.id: _item_row(item, new) for item in written} | {
-            item.id: None for item in changes.removed
-        }
-        self._replace(schema.items, self._item_slots, rows, version.number)
-        rows = {name: {"name": name, "mark": mark} if mark else None for name, mark in changes.marked.items()}
-        self._replace(schema.marks, self._mark_slots, rows, version.number)
-        return changes.model_copy(update={"version": version})
+        slots, spool, edits = array("i"), Spool(), {}
+        for batch in self._batches(query):
+            own, records, aliases, retired = zip(*batch, strict=True)
+            for at in (at for at, pair in enumerate(zip(aliases, retired, strict=True)) if any(pair)):
+                edits[len(slots) + at] = Edits(frozenset(json.loads(aliases[at] or "[]")), retired[at])
+            slots.extend(own)
+            spool.extend(records)
+        return Contents(spool.texts(), slots, edits, self.marks(number))
 
-    def _rows(self, table: sa.Table, number: int) -> Iterable[Any]:
-        current = (table.c.valid_from <= number) & (table.c.valid_to.is_(None) | (table.c.valid_to > number))
-        return self._select(sa.select(table).where(current).order_by(table.c.slot))
+    def edits(self, number: int, slot: int) -> Edits:
+        table = schema.items
+        query = sa.select(table.c.edited_aliases, table.c.retired_by_edit)
+        ((aliases, retired),) = self.select(query.where(held_in(table, number), table.c.slot == slot))
+        return Edits(frozenset(json.loads(aliases or "[]")), retired)
 
-    def _replace(
-        self,
-        table: sa.Table,
-        slots: Mapping[str, int],
-        rows: Mapping[str, dict[str, Any] | None],
-        number: int,
-    ) -> None:
-        """Close the open row of each key, and open its successor, if any, in the same slot."""
-        close = table.update().where(table.c.slot == sa.bindparam("closed"), table.c.valid_to.is_(None))
-        self._execute(close.values(valid_to=number), ({"closed": slots[key]} for key in rows if key in slots))
-        ((last,),) = self._select(sa.select(sa.func.coalesce(sa.func.max(table.c.slot), 0)))
-        free = count(last + 1)
-        opened = (
-            {"slot": slots.get(key) or next(free), "valid_from": number, **row}
-            for key, row in rows.items()
-            if row
-        )
-        self._execute(table.insert(), opened)
+    @contextmanager
+    def trusting(self, number: int) -> Iterator[None]:
+        """For code that reads records without checking each. If it fails, find the one to blame."""
+        try:
+            yield
+        except (ValueError, TypeError, AttributeError) as error:
+            if not isinstance(error, ClosedInventoryError):
+                contents = self.contents(number)
+                for slot, record in zip(contents.slots, contents.records, strict=True):
+                    self._item(slot, record)
+            raise
 
-    def _select(self, statement: sa.Executable) -> Iterable[Any]:
-        return self._connection.execute(statement) if self._connection else ()
+    def damage(self, where: str) -> ClosedInventoryError:
+        return ClosedInventoryError(f"The store in {self._database} is damaged {where}.")
 
-    def _execute(self, statement: sa.Executable, rows: Iterable[dict[str, Any]]) -> None:
-        assert self._connection
-        remaining = iter(rows)
-        while batch := list(islice(remaining, _BATCH_ROWS)):
-            self._connection.execute(statement, batch)
+    def select(self, statement: sa.Executable) -> Iterable[Any]:
+        return self.connection.execute(statement) if self.connection else ()
+
+    def _batches(self, statement: sa.Executable) -> Iterator[Sequence[Any]]:
+        if self.connection:
+            yield from self.connection.execute(
+                statement.execution_options(yield_per=_BATCH_ROWS)
+            ).partitions()
+
+    def _item(self, slot: int, record: str) -> Item:
+        try:
+            return Item.model_validate_json(record)
+        except ValueError:
+            raise self.damage(f"at slot {slot} of {schema.items.name}") from None
 
 
-def _item_row(item: Item, contents: Contents) -> dict[str, Any]:
-    aliases = contents.edited_aliases.get(item.id)
-    return {
-        "record": item.model_dump_json(exclude_defaults=True),
-        "edited_aliases": json.dumps(sorted(aliases)) if aliases else None,
-        "retired_by_edit": item.id in contents.retired_by_edit,
-    }
+def held_in(table: sa.Table, number: int) -> sa.ColumnElement[bool]:
+    return (table.c.valid_from <= number) & (table.c.valid_to.is_(None) | (table.c.valid_to > number))

@@ -21,6 +21,14 @@ versions = sa.Table(
     *(sa.Column(count, sa.Integer, nullable=False) for count in ("items", "added", "changed", "removed")),
 )
 
+# Two stores may hold one digest in different slots, so a large version's cached indexes go by a random stamp.
+stamps = sa.Table(
+    "grounding_stamps",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("stamp", sa.String(32), nullable=False),
+)
+
 
 def _versioned(name: str, *columns: sa.Column[str] | sa.Column[bool]) -> sa.Table:
     """Rows are keyed by a slot, not by text, since some databases compare text without case or accents."""
@@ -31,6 +39,7 @@ def _versioned(name: str, *columns: sa.Column[str] | sa.Column[bool]) -> sa.Tabl
         sa.Column("valid_from", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("valid_to", sa.Integer),
         *columns,
+        sqlite_with_rowid=False,
     )
 
 
@@ -41,11 +50,25 @@ items = _versioned(
     sa.Column("retired_by_edit", sa.Boolean, nullable=False),
 )
 
+# They find what changed since a version, and cost a first import nothing.
+OPENED_LATER = items.c.valid_from > sa.literal_column("1")
+CLOSED = items.c.valid_to.is_not(None)
+sa.Index(
+    "grounding_items_opened", items.c.valid_from, sqlite_where=OPENED_LATER, postgresql_where=OPENED_LATER
+)
+sa.Index("grounding_items_closed", items.c.valid_to, sqlite_where=CLOSED, postgresql_where=CLOSED)
+
 marks = _versioned(
     "grounding_marks",
     sa.Column("name", sa.UnicodeText, nullable=False),
     sa.Column("mark", sa.String(16), nullable=False),
 )
+
+
+def differing(one: int, other: int) -> sa.ColumnElement[bool]:
+    """The items' rows that were opened or closed between two versions."""
+    first, last = min(one, other) + 1, max(one, other)
+    return items.c.valid_from.between(first, last) | items.c.valid_to.between(first, last)
 
 
 def holds_store(connection: sa.Connection, database: Database) -> bool:

@@ -148,7 +148,7 @@ def _field_with(
     run: list[Word], fields: list[Field], reading: Reading, record: Record, records: Records
 ) -> Field | None:
     value = tuple(word.key for word in run)
-    candidates = [field for field in fields if field.name in records.fields_with.get(value, ())]
+    candidates = [field for field in fields if records.some_item_has(field.name, value)]
     # In "the cable is red", it is not the item that is red.
     if named := [field for field in fields if _is_named(field, reading) and field.keys.isdisjoint(value)]:
         candidates = [field for field in candidates if field in named] or candidates
@@ -158,7 +158,7 @@ def _field_with(
         if field.keys & _OPEN_LISTS or any(set(value) <= set(entry) for entry in field.entries):
             continue
         # An item of one category may well do the work of another.
-        implied = field.name != "category" and (field.name in records.lists or _IS.match(reading.text))
+        implied = field.name != "category" and (records.is_list(field.name) or _IS.match(reading.text))
         if field in named or (implied and not all(map(record.prose.has, value))):
             return field
     return None

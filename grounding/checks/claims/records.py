@@ -1,14 +1,14 @@
 """An inventory's records, prepared once for the rules."""
 
+import json
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from grounding._inventory import Inventory, Item
+from grounding._inventory import Fields, Inventory, Item
 from grounding.checks.claims.prose import Prose
 from grounding.checks.claims.quantities import CURRENCIES, UNITS, Quantity, quantities_in
 from grounding.checks.claims.terms import TERM_KEYS, Term, as_stated, terms_in
@@ -57,18 +57,33 @@ class Records:
     """What a word means depends on the whole inventory: "red" is a colour if any item's colour is red."""
 
     def __init__(self, inventory: Inventory) -> None:
-        values: dict[str, set[str]] = defaultdict(set)
-        self.lists: set[str] = set()
-        for item in inventory:
-            for name, value in _flattened({"category": item.category, **item.attributes}):
-                values[name].update(_short_texts(value))
-                if isinstance(value, list):
-                    self.lists.add(name)
-        self.fields_with: dict[tuple[str, ...], set[str]] = defaultdict(set)
-        for name, texts in values.items():
-            for text in texts:
-                self.fields_with[keys_of(text)].add(name)
+        self._starting = inventory.grouped("claim-values-1", _value_keys).starting
         self.of = lru_cache(maxsize=2_000)(_record)
+
+    def some_item_has(self, field: str, value: tuple[str, ...]) -> bool:
+        return self._holds(_value_key(field, value))
+
+    def is_list(self, field: str) -> bool:
+        return self._holds(_value_key(field, None))
+
+    def _holds(self, key: str) -> bool:
+        return next(self._starting(key), None) == key
+
+
+def _value_keys(item: Fields) -> Iterator[str]:
+    for name, value in _flattened({"category": item.category, **item.attributes}):
+        yield from (_key_of_text(name, text) for text in _short_texts(value))
+        if isinstance(value, list):
+            yield _value_key(name, None)
+
+
+@lru_cache(maxsize=20_000)
+def _key_of_text(field: str, text: str) -> str:
+    return _value_key(field, keys_of(text))
+
+
+def _value_key(field: str, words: tuple[str, ...] | None) -> str:
+    return json.dumps([field, words])
 
 
 _PREPARED: WeakKeyDictionary[Inventory, Records] = WeakKeyDictionary()

@@ -1,11 +1,10 @@
 """Claims to have covered everything, weighed against the inventory and the evidence given."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
-from grounding._inventory import Item
+from grounding._inventory import Fields, Item
 from grounding.checks.flags.kinds import Hit, Severity, quoted
 from grounding.checks.flags.numbers import NUMBER, value_of
 from grounding.checks.flags.reading import Reading, Sentence, phrases
@@ -71,24 +70,24 @@ class _Shelves:
     def __init__(self, reading: Reading) -> None:
         self._inventory = reading.subject.inventory
         self._named = reading.items
-        self._missing: dict[frozenset[str], list[Item]] = {}
 
-    @cached_property
-    def _by_words(self) -> dict[frozenset[str], list[Item]]:
-        shelves = defaultdict(list)
-        keys = {category: _key(category) for category in {item.category for item in self._inventory}}
-        for item in self._inventory:
-            for key in {frozenset(), keys[item.category]} if item.active else ():
-                shelves[key].append(item)
-        return shelves
+    def of(self, group: str) -> Sequence[Item] | None:
+        return self._inventory.grouped("shelves-1", _shelves).get(_label(group))
 
-    def of(self, group: str) -> list[Item] | None:
-        return self._by_words.get(_key(group))
+    def not_named(self, group: str) -> tuple[int, Item | None]:
+        """How many of them the answer leaves out, and the first."""
+        shelf, label = self.of(group) or (), _label(group)
+        named = sum(label in _shelves(item) for item in self._named)
+        return len(shelf) - named, next((item for item in shelf if item not in self._named), None)
 
-    def not_named(self, group: str) -> list[Item]:
-        if (key := _key(group)) not in self._missing:
-            self._missing[key] = [item for item in self._by_words[key] if item not in self._named]
-        return self._missing[key]
+
+def _shelves(item: Fields) -> tuple[str, ...]:
+    return ("", _label(item.category)) if item.active else ()
+
+
+@lru_cache(maxsize=4_096)
+def _label(group: str) -> str:
+    return " ".join(sorted(_key(group)))
 
 
 def _key(group: str) -> frozenset[str]:
@@ -127,8 +126,10 @@ def _whole_list(sentence: Sentence, claim: re.Match[str], shelves: _Shelves) -> 
     if shelves.of(claim["group"]) is None or not (of_inventory or _key(claim["group"])):
         severity: Severity = "medium" if of_inventory else "low"
         yield Hit("completeness", *_span(sentence, claim), severity, "is not backed by the inventory.")
-    elif missing := shelves.not_named(claim["group"]):
-        problem = f"leaves out {len(missing)} in the inventory, such as {quoted(missing[0].name)}."
+        return
+    count, first = shelves.not_named(claim["group"])
+    if first:
+        problem = f"leaves out {count} in the inventory, such as {quoted(first.name)}."
         yield Hit("completeness", *_span(sentence, claim), "high", problem)
 
 

@@ -3,7 +3,7 @@
 import click
 
 from grounding.cli import search
-from grounding.cli.inventory import checking, editing, history, listing
+from grounding.cli.inventory import checking, editing, embedding, history, listing
 
 
 @click.group("inventory")
@@ -23,6 +23,7 @@ def command() -> None:
 for _each in (
     listing.list_items,
     search.command,
+    embedding.embed,
     listing.show,
     listing.export,
     checking.check,

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from itertools import islice
 from pathlib import Path
 
 import click
@@ -12,6 +13,7 @@ from grounding.cli.output import note, say, say_json, say_table
 from grounding.cli.sources import inventory_options, json_option
 
 _DESCRIPTION_SHOWN = 90
+_ITEMS_SHOWN = 10_000
 
 
 @click.command("list")
@@ -25,11 +27,12 @@ def list_items(inventory: Inventory, category: str, as_json: bool) -> None:
     Example:
       grounding inventory list --inventory example --category simulation
     """
-    items = [item for item in inventory if category.casefold() in item.category.casefold()]
+    chosen = (item for item in inventory if category.casefold() in item.category.casefold())
     if as_json:
-        for item in items:
+        for item in chosen:
             say_json(item.model_dump(mode="json"))
         return
+    items = list(islice(chosen, _ITEMS_SHOWN))
     if items:
         say_table(
             ("Name", "Aliases", "Category", "Description"),
@@ -43,6 +46,9 @@ def list_items(inventory: Inventory, category: str, as_json: bool) -> None:
                 for item in items
             ),
         )
+    if next(chosen, None):
+        note(f"These are the first {_ITEMS_SHOWN:,}. Add --json to list them all.")
+        return
     retired = sum(not item.active for item in items)
     note(f"Items: {len(items):,}, of which retired: {retired:,}. Digest: {inventory.digest[:DIGEST_SHOWN]}.")
 

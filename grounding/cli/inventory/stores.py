@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import click
@@ -55,17 +56,18 @@ def report(changes: Changes, as_json: bool, *, complete: bool = False) -> None:
         )
         return
     groups = {
-        "added": [f"+ {item.name}" for item in changes.added],
-        "changed": [f"~ {each.after.name}: {'; '.join(_differences(each))}" for each in changes.changed],
-        "removed": [f"- {item.name}" for item in changes.removed],
-        "marked": [f"! {name}: {mark or 'no longer marked'}" for name, mark in changes.marked.items()],
+        "added": (f"+ {item.name}" for item in changes.added),
+        "changed": (f"~ {each.after.name}: {'; '.join(_differences(each))}" for each in changes.changed),
+        "removed": (f"- {item.name}" for item in changes.removed),
+        "marked": (f"! {name}: {mark or 'no longer marked'}" for name, mark in changes.marked.items()),
     }
+    sizes = {verb: len(getattr(changes, verb)) for verb in groups}
     for verb, lines in groups.items():
-        for line in lines if complete else lines[:_LINES_SHOWN]:
+        for line in lines if complete else islice(lines, _LINES_SHOWN):
             say(line)
-        if not complete and len(lines) > _LINES_SHOWN:
-            say(f"  and {len(lines) - _LINES_SHOWN:,} more {verb}; `grounding inventory diff` lists them all")
-    counts = ", ".join(f"{len(lines):,} {verb}" for verb, lines in groups.items() if lines) or "No changes"
+        if not complete and (more := sizes[verb] - _LINES_SHOWN) > 0:
+            say(f"  and {more:,} more {verb}; `grounding inventory diff` lists them all")
+    counts = ", ".join(f"{size:,} {verb}" for verb, size in sizes.items() if size) or "No changes"
     if version:
         say(f"{counts}. Version {version.number} has the digest {version.digest[:DIGEST_SHOWN]}.")
     else:
