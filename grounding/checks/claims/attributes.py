@@ -1,16 +1,16 @@
 """Compare a claim with the fields of a record, by the inventory's own names and values."""
 
 import re
-from collections.abc import Sequence
 
-from grounding.checks.claims.prose import Prose
+from grounding.checks.claims.english import MEASURING
+from grounding.checks.claims.prose import neighbours
 from grounding.checks.claims.quantities import CURRENCIES, Quantity, holds, quantities_in
 from grounding.checks.claims.reading import Point, Reading, verdict_of
 from grounding.checks.claims.records import MAX_VALUE_WORDS, PRICE, Field, Record, Records
-from grounding.checks.claims.terms import TERM_KEYS, Term, follows, terms_in
 from grounding.checks.claims.words import Word, key_of
 
 _ONLY = key_of("only")
+_MEASURING = frozenset(map(key_of, MEASURING))
 # Nobody expects these to be complete, so what they leave out is not denied.
 _OPEN_LISTS = frozenset(
     map(key_of, ["tag", "keyword", "label", "topic", "feature", "use", "example", "note"])
@@ -18,7 +18,7 @@ _OPEN_LISTS = frozenset(
 _IS = re.compile(r"(?:is|are)\b(?! (?:\w+ )?(?:with|for|on|in|to|by)\b)", re.IGNORECASE)
 
 
-def _point(
+def point_on(
     record: Record, field: Field, fits: bool | None, negated: bool = False, *, firm: bool = False
 ) -> Point:
     correction = f'For {record.item.name}, "{field.name}" is {field.shown}.'
@@ -31,37 +31,6 @@ def _is_named(field: Field, reading: Reading) -> bool:
     return bool(field.keys) and field.keys <= {word.key for word in reading.words}
 
 
-def compare_terms(reading: Reading, record: Record, texts: Sequence[Prose]) -> None:
-    """Price and licence."""
-    claimed = list(terms_in(reading.text, reading.words))
-    for term in claimed:
-        # "Free for students" is not ruled out by "paid".
-        limited = re.match(r" (?:for|if|when|with|up to|until|during)\b", reading.text[term.end :])
-        reading.points.append(
-            _term_point(term, record, texts)._replace(firm=not limited and not term.negated)
-        )
-        reading.take(term.start, term.end)
-    if claimed:
-        reading.take_keys(*TERM_KEYS)
-
-
-def _term_point(term: Term, record: Record, texts: Sequence[Prose]) -> Point:
-    kinds = [Term("paid"), Term("proprietary")] if term.kind == "commercial" else []
-    for field in record.fields:
-        outcomes = [follows(term, stated) for stated in field.terms]
-        if True in outcomes or (outcomes and set(outcomes) == {False}):
-            return _point(record, field, True in outcomes, term.negated)
-    if kinds:  # "Commercial" may mean either.
-        points = [_term_point(kind._replace(negated=term.negated), record, texts) for kind in kinds]
-        affirmed = "contradicted" if term.negated else "supported"
-        if points[0].verdict == points[1].verdict or (points[1].verdict == affirmed and not term.negated):
-            return points[1]
-    for stated, quote in (each for text in texts for each in text.terms):
-        if (fits := follows(term, stated)) is not None:
-            return Point(verdict_of(fits, negated=term.negated), quote, quote.text)
-    return Point("unverifiable")
-
-
 def compare_numbers(reading: Reading, record: Record) -> None:
     numeric = [field for field in record.fields if field.quantity]
     for claimed in quantities_in(reading.text):
@@ -71,11 +40,13 @@ def compare_numbers(reading: Reading, record: Record) -> None:
         free = [f for f in record.fields if [term.kind for term in f.terms] == ["free"] and not f.quantity]
         if field := _field_for(claimed, numeric, reading):
             assert field.quantity
-            reading.points.append(_point(record, field, holds(claimed, field.quantity), negated))
+            reading.points.append(point_on(record, field, holds(claimed, field.quantity), negated))
             reading.take_keys(*field.keys, *field.qualifiers)
+            if claimed.dimension:
+                reading.take_keys(*_MEASURING)
         elif claimed.dimension in CURRENCIES and free:
             fits = holds(claimed, Quantity(0, 0))
-            reading.points.append(_point(record, free[0], fits, negated, firm=reading.take_keys(PRICE)))
+            reading.points.append(point_on(record, free[0], fits, negated, firm=reading.take_keys(PRICE)))
         else:
             continue
         reading.take(claimed.start, claimed.end)
@@ -83,11 +54,19 @@ def compare_numbers(reading: Reading, record: Record) -> None:
 
 def _field_for(claimed: Quantity, fields: list[Field], reading: Reading) -> Field | None:
     """The field that is named nearest to the number, or else the only one in its kind of unit."""
+    counted = {word.key for word in neighbours(claimed, reading.words)[0]}
 
     def fits(field: Field) -> bool:
         dimension = field.quantity.dimension if field.quantity else ""
         if claimed.dimension in CURRENCIES and not dimension:
             return PRICE in field.keys
+        if (
+            dimension
+            and not claimed.dimension
+            and counted
+            and counted.isdisjoint(field.keys | field.qualifiers)
+        ):
+            return False  # "9 settings and a warranty" says nothing of the warranty's length.
         return not (dimension and claimed.dimension) or dimension == claimed.dimension
 
     def rank(field: Field) -> tuple[int, int]:
@@ -111,7 +90,7 @@ def compare_switches(reading: Reading, record: Record) -> None:
     for field in sorted(record.fields, key=lambda field: -len(field.keys)):
         named = [word for word in reading.left if word.key in field.keys]
         if isinstance(field.value, bool) and named and field.keys == {word.key for word in named}:
-            reading.points.append(_point(record, field, field.value, named[0].negated))
+            reading.points.append(point_on(record, field, field.value, named[0].negated))
             reading.take_keys(*field.keys, *field.qualifiers)
 
 
@@ -127,7 +106,7 @@ def compare_values(reading: Reading, record: Record, records: Records) -> None:
                 value = tuple(word.key for word in run)
                 fits = value in field.entries
                 reading.points.append(
-                    _point(record, field, fits, run[0].negated, firm=_is_named(field, reading))
+                    point_on(record, field, fits, run[0].negated, firm=_is_named(field, reading))
                 )
                 reading.take(run[0].start, run[-1].end)
                 claimed.setdefault(field.name, set()).add(() if run[0].negated else value)
@@ -138,9 +117,9 @@ def compare_values(reading: Reading, record: Record, records: Records) -> None:
         if field.name in claimed:
             reading.take_keys(*field.keys, *field.qualifiers)
             if len(claimed) == 1 and () not in claimed[field.name] and reading.take_keys(_ONLY):
-                reading.points.append(_point(record, field, field.entries <= claimed[field.name]))
+                reading.points.append(point_on(record, field, field.entries <= claimed[field.name]))
         elif _names_another(field, reading, record):
-            reading.points.append(_point(record, field, False))
+            reading.points.append(point_on(record, field, False))
             reading.left = []
 
 

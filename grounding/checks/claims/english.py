@@ -28,7 +28,10 @@ LIGHT = (AUXILIARIES | PREPOSITIONS) | _words(
     use uses used using run runs running work works working take takes make makes making boasts
     available availability compatible based aimed intended meant designed dedicated focused focuses targets
     tool tools software program programs application app product package utility solution option choice
-    user users people version edition reach reaches achieve achieves rely relies deliver delivers around"""
+    user users people version edition reach reaches achieve achieves rely relies deliver delivers around
+    add adds adding bring brings bringing combine combines combining incorporate incorporates incorporating
+    possess possesses equipped employ employs employing utilize utilizes utilise utilises leverage leverages
+    stay stays staying remain remains remaining serve serves acts"""
 )
 OPINIONS = _words(
     """good great excellent best better ideal perfect solid nice fine decent fantastic wonderful amazing awesome
@@ -40,7 +43,8 @@ OPINIONS = _words(
 SOFT = OPINIONS | _words(
     """very well quite really fairly highly pretty fully completely entirely totally easily simply directly natively
     native actually definitely certainly probably likely generally typically usually mainly primarily especially
-    particularly specifically various several many multiple"""
+    particularly specifically various several many multiple much exactly precisely truly extremely
+    essentially basically additionally"""
 )
 _VERBS = """accept add allow analyse analyze apply audit automate belong boast build bundle calculate catch charge check
     come compare compile compute configure connect contain convert cost cover create deliver design detect display
@@ -48,14 +52,21 @@ _VERBS = """accept add allow analyse analyze apply audit automate belong boast b
     handle help highlight hold identify implement import include inspect install integrate keep lack let lint make
     manage measure meet model monitor need offer open operate optimise optimize parse perform plot predict prevent
     produce prove provide read recommend remain report require return run save scan send ship show simulate solve
-    store suggest suit support take target test track turn understand use validate verify warn weigh work write"""
+    store suggest suit support take target test track turn understand use validate verify warn weigh work write
+    bring collect combine consume deploy depend emulate encrypt execute expose improve limit load organise organize
+    protect reduce rely remove render replace restrict search secure sell serve share specialise specialize
+    translate view visualise visualize"""
 VERBS = _words(_VERBS)
 THIRD_PERSON = frozenset(
     re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(ch|sh|x|s)$", r"\1e", verb)) + "s" for verb in VERBS
 )
 
 # Nouns for the kind of thing that another word names: "PDF files" claims no more than "PDF".
-KINDS = _words("code file format language method approach project process standard technique")
+KINDS = _words(
+    "code file format language method approach project process standard technique platform system collection set"
+)
+# Verbs that only bring in a measure: "holds 2 litres".
+MEASURING = _words("hold measure draw consume last rated stand")
 
 # The words of a line stand for one another.
 SYNONYMS = """
@@ -97,9 +108,36 @@ kubernetes k8s
 postgresql postgres
 documentation docs
 configuration config
+limit restrict
 """
+# The words on one side of a line rule out those on the other.
+OPPOSITES = """
+high / low
+fast / slow
+big / small
+single / dual double multi
+simple / complex complicated
+active / passive
+manual / automatic
+static / dynamic
+synchronous / asynchronous
+wired / wireless
+indoor / outdoor
+hot / cold
+quiet silent / loud noisy
+"""
+# These end in "-less" but do not deny their first part.
+NOT_ABSENCES = _words(
+    "countless doubtless effortless endless nevertheless priceless regardless seamless stainless"
+)
 # What does the first also does the second.
-IMPLIES = {"convert": "create", "compile": "convert", "check": "find", "lint": "check", "scan": "check"}
+IMPLIES = {
+    "convert": "create",
+    "compile": "convert",
+    "check": "find",
+    "lint": "check find",
+    "scan": "check find",
+}
 # Several words that stand for one.
 PHRASES = {
     "cli": r"command[- ]line(?: interface)?",
@@ -113,6 +151,9 @@ PHRASES = {
     "remove": r"gets? rid of",
     "unused": r"(?<=is )(?:never|not) used(?!\s\w)|(?<=are )(?:never|not) used(?!\s\w)",
     "vendor": r"(?:made|developed|created|built|produced|manufactured|published|sold) (?:by|at)",
+    "based": r"built (?:on(?: top of)?|upon|around)|powered by|made (?:out )?of",
+    "formerly": r"used to be",
+    "inspect": r"look(?:s|ing)? at",
     "3d": r"three[- ]dimensional",
     "2d": r"two[- ]dimensional",
     "also": r"built[- ]in|into account|out of the box|not (?:only|just)|as well(?: as)?|in addition(?: to)?",

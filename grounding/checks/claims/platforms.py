@@ -5,7 +5,7 @@ import re
 from grounding.checks.claims.english import PREPOSITIONS
 from grounding.checks.claims.reading import Point, Reading, verdict_of
 from grounding.checks.claims.records import Field, Record
-from grounding.checks.claims.words import Word, key_of
+from grounding.checks.claims.words import Word, key_of, read
 
 _KINDS = {"ubuntu debian fedora": "linux", "iphone ipad": "ios"}
 _PLATFORMS = {
@@ -21,6 +21,9 @@ _SEVERAL = re.compile(
     r"(?:platforms|operating systems)))\b",
     re.IGNORECASE,
 )
+_SYSTEM = r"(?:Windows|macOS|Linux|iOS|Android|\w{0,5}BSD|Unix)"
+_EXCLUSIVE = re.compile(rf"\b({_SYSTEM}(?:(?:, |,? and | or |/){_SYSTEM}){{0,5}})[ -]only\b", re.IGNORECASE)
+_MAX_DESCRIPTION = 2_000
 _RUNS_ON = re.compile(
     r"\b(?:(?:runs?|works?)(?: \w+ly)? (?:on|in|under)|available|platforms?:)", re.IGNORECASE
 )
@@ -32,7 +35,7 @@ def is_platform(word: str) -> bool:
 
 def compare_platforms(reading: Reading, record: Record) -> None:
     """A record's list of platforms is taken to be complete."""
-    field = next(filter(_lists_platforms, record.fields), None)
+    field = next(filter(_lists_platforms, record.fields), None) or _exclusive_platforms(record)
     if not field:
         return
     listed = {_PLATFORMS.get(key, key) for entry in field.entries for key in entry if key in _PLATFORMS}
@@ -53,6 +56,16 @@ def compare_platforms(reading: Reading, record: Record) -> None:
         firm = not negated and bool(several or _RUNS_ON.search(reading.text))
         correction = f"{record.item.name} runs on {field.shown}."
         reading.points.append(Point(verdict_of(runs, negated=negated), field.evidence, correction, firm))
+
+
+def _exclusive_platforms(record: Record) -> Field | None:
+    """A description's "Linux and BSD only" is a complete list too."""
+    found = _EXCLUSIVE.search(record.item.description[:_MAX_DESCRIPTION])
+    if not found or any(word.negated for word in read(record.item.description[: found.end()])[-2:]):
+        return None
+    names = re.split(r"\s*(?:,|/|\band\b|\bor\b)[\s,]*(?:and\s)?", found[1])
+    entries = frozenset((word.key,) for name in names for word in read(name))
+    return Field("platforms", frozenset([_PLATFORM]), frozenset(), names, entries, None, (), ", ".join(names))
 
 
 def _lists_platforms(field: Field) -> bool:

@@ -1,11 +1,10 @@
-"""Compare a claim with running text. Every word of the claim that says something must be found there."""
+"""Running text, indexed by its words, terms and numbers."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
-from grounding.checks.claims.english import IMPLIES, KINDS, PREPOSITIONS, THIRD_PERSON, VERBS
+from grounding.checks.claims.english import IMPLIES, NOT_ABSENCES, PREPOSITIONS
 from grounding.checks.claims.quantities import Quantity, holds, quantities_in
 from grounding.checks.claims.reading import Point, Reading, verdict_of
 from grounding.checks.claims.terms import Term, as_stated, terms_in
@@ -17,8 +16,7 @@ from grounding.rendering import shorten
 _MAX_QUOTE = 400
 _MAX_SENTENCE = 1_000
 _PLACES_PER_WORD = 20
-_IMPLIED = {key_of(word): (key_of(implied),) for word, implied in IMPLIES.items()}
-_KINDS = frozenset(map(key_of, KINDS))
+_IMPLIED = {key_of(word): tuple(map(key_of, implied.split())) for word, implied in IMPLIES.items()}
 
 
 class Place(NamedTuple):
@@ -28,12 +26,15 @@ class Place(NamedTuple):
     """Its sentence says what something is turned into."""
     general: bool
     """It is about the item as a whole, not one of the things in a list."""
+    before: Word | None = None
+    """The word that runs straight on to it."""
 
 
 class Prose:
     """The first `describing` texts are sentences about the item. The rest are its fields."""
 
     def __init__(self, texts: Sequence[Evidence], names: Sequence[str], describing: int) -> None:
+        self._names = names
         self.places: dict[str, list[Place]] = defaultdict(list)
         self.terms: list[tuple[Term, Evidence]] = []
         self.counts: dict[str, list[tuple[Quantity, bool, Evidence]]] = defaultdict(list)
@@ -48,14 +49,22 @@ class Prose:
         words = read(sentence)
         has_target = any(word.role == "target" for word in words)
         listing = next((word.start for word in words if word.phrase or word.text == "with"), len(sentence))
-        for word in words:
-            for key in (word.key, *(() if word.negated else _IMPLIED.get(word.key, ()))):
-                if len(places := self.places[key]) < _PLACES_PER_WORD:
-                    places.append(Place(word, quote, has_target, word.start < listing or not describes))
+        for previous, word in zip([None, *words], words, strict=False):
+            before = previous if previous and word.start <= previous.end + 1 else None
+            forms = [
+                word,
+                *(word._replace(key=key) for key in _IMPLIED.get(word.key, ()) if not word.negated),
+            ]
+            for form in filter(None, (*forms, absence(word), before and joined(before, word))):
+                if len(places := self.places[form.key]) < _PLACES_PER_WORD:
+                    places.append(
+                        Place(form, quote, has_target, word.start < listing or not describes, before)
+                    )
         if describes:
+            self.terms += [(term, quote) for term in _epithets(sentence, self._names)]
             self.terms += [(term, quote) for term in map(as_stated, terms_in(sentence, words)) if term]
         for quantity in quantities_in(sentence):
-            after, before = _neighbours(quantity, words)
+            after, before = neighbours(quantity, words)
             # "Studio 2015" is a name, which no other number contradicts.
             counts = not (before and before[0].text[0].isupper() and before[0].end + 1 == quantity.start)
             for word in (*after, *before):
@@ -65,7 +74,33 @@ class Prose:
         return key in self.places
 
 
-def _neighbours(quantity: Quantity, words: list[Word]) -> tuple[list[Word], list[Word]]:
+def absence(word: Word) -> Word | None:
+    """ "Cordless" as "no cord"."""
+    said = word.text.casefold()
+    if len(said) < 7 or not said.endswith("less") or said in NOT_ABSENCES or word.negated:
+        return None
+    return word._replace(key=key_of(said.removesuffix("less")), negated=True)
+
+
+def joined(first: Word, second: Word) -> Word | None:
+    """ "Data set" and "data-set" as "dataset"."""
+    if second.start > first.end + 1 or min(len(first.text), len(second.text)) < 3 or first.light:
+        return None
+    return second._replace(key=key_of(first.text + second.text)) if first.negated == second.negated else None
+
+
+def _epithets(sentence: str, names: Sequence[str]) -> list[Term]:
+    """As in "part of the open-source Acme project", wherever in the sentence it stands."""
+    leads = [sentence[:at].rpartition(" the ")[2] for name in names if (at := sentence.find(f" {name} ")) > 0]
+    return [
+        term
+        for lead in leads
+        for term in terms_in(lead, read(lead))
+        if (term.start, term.end) == (0, len(lead))
+    ]
+
+
+def neighbours(quantity: Quantity, words: list[Word]) -> tuple[list[Word], list[Word]]:
     """The words that a number counts, and the one before it."""
     after: list[Word] = []
     end = quantity.end
@@ -80,7 +115,7 @@ def compare_counts(reading: Reading, texts: Sequence[Prose]) -> None:
     for claimed in quantities_in(reading.text):
         if not reading.untaken(claimed.start, claimed.end):
             continue
-        after, before = _neighbours(claimed, reading.words)
+        after, before = neighbours(claimed, reading.words)
         stated = [
             each for word in after or before for text in texts for each in text.counts.get(word.key, ())
         ]
@@ -99,78 +134,3 @@ def compare_counts(reading: Reading, texts: Sequence[Prose]) -> None:
         else:
             reading.points.append(Point("unverifiable"))
         reading.take(claimed.start, claimed.end)
-
-
-def compare_words(reading: Reading, texts: Sequence[Prose]) -> None:
-    """Leaves in the reading the words that the texts do not bear out."""
-    found = {
-        word: [place for text in texts for place in text.places.get(word.key, ()) if _same_role(word, place)]
-        for word in reading.left
-    }
-    if any(not places and any(text.has(word.key) for text in texts) for word, places in found.items()):
-        reading.points.append(
-            Point("unverifiable")
-        )  # The word is there in another role, which fools verifiers.
-    for first, second in pairwise(reading.left):
-        if found[first] and found[second] and not _belong_together(first, second, found):
-            found[second] = []
-    if any(places for word, places in found.items()):
-        found = {
-            word: places for word, places in found.items() if places or word.key not in _KINDS or word.negated
-        }
-    reading.left = [word for word, places in found.items() if not places]
-    asserted = [places for word, places in found.items() if places and not word.negated]
-    denied = [places for word, places in found.items() if word.negated]
-    affirmed = [[place for place in places if not place.word.negated] for places in asserted]
-    if refuted := [places[0] for places, plain in zip(asserted, affirmed, strict=True) if not plain]:
-        reading.points.append(Point("contradicted", refuted[0].quote, refuted[0].quote.text))
-    else:
-        reading.points += [Point("supported", quote) for quote in _fewest_quotes(affirmed)]
-    if denied and all(denied):
-        reading.points.append(_denial(denied))
-
-
-def _denial(denied: list[list[Place]]) -> Point:
-    """The texts hold every word of what the claim denies. Do they deny it too?"""
-    denials = [[place for place in places if place.word.negated] for places in denied]
-    if not any(denials):
-        quote = _fewest_quotes(denied)[0]
-        return Point("contradicted", quote, quote.text)
-    agrees = all(denials) or any(
-        len(some) == len(places) for some, places in zip(denials, denied, strict=True)
-    )
-    return Point("supported" if agrees else "unverifiable", _fewest_quotes([d for d in denials if d])[0])
-
-
-def _same_role(word: Word, place: Place) -> bool:
-    """ "Turns A into B" is not "turns B into A", and "for Go" is not "written in Go"."""
-    if "language" in (word.role, place.word.role):
-        return word.role == place.word.role or (place.quote.text.casefold().startswith("language"))
-    if word.role == "target" and place.has_target:
-        return place.word.role == "target"
-    return not (word.role and place.word.role) or word.role == place.word.role
-
-
-def _belong_together(first: Word, second: Word, found: dict[Word, list[Place]]) -> bool:
-    """A "3D viewer" and a "fast router" do not make a "3D router"."""
-    if (
-        second.start > first.end + 1
-        or first.text.casefold() in THIRD_PERSON
-        or first.text.casefold() in VERBS
-    ):
-        return True
-    return any(
-        one.general or other.general or (one.quote is other.quote and one.word.phrase == other.word.phrase)
-        for one in found[first]
-        for other in found[second]
-    )
-
-
-def _fewest_quotes(found: list[list[Place]]) -> list[Evidence]:
-    """Sentences that between them hold each word."""
-    wanted = [dict.fromkeys(place.quote for place in places) for places in found]
-    quotes = []
-    while wanted:
-        quotes.append(max(wanted[0], key=lambda quote: sum(quote in each for each in wanted)))
-        wanted = [each for each in wanted if quotes[-1] not in each]
-    return quotes

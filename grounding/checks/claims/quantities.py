@@ -28,6 +28,9 @@ _UNIT_TABLE: dict[str, dict[str, float]] = {
     "voltage": {"mv": 1e-3, "v volt volts": 1, "kv": 1e3},
     "current": {"ma": 1e-3, "amp amps": 1},
     "power": {"w watt watts": 1, "kw": 1e3},
+    "energy": {"wh": 1, "kwh": 1e3},
+    "charge": {"mah": 1, "ah": 1e3},
+    "volume": {"ml millilitres milliliters": 1e-3, "l litre litres liter liters": 1},
     "percent": {"% percent": 1},
     "USD": {"$ usd dollar dollars": 1},
     "EUR": {"€ eur euro euros": 1},
@@ -43,15 +46,16 @@ CURRENCIES = frozenset(["USD", "EUR", "GBP"])
 _SPELLED = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _SCALES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _NUMBER = r"\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9})?"
+_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _QUANTITY = re.compile(
     rf"""(?:\b(?:(?P<least>at\ least|no\ (?:less|fewer)\ than)|(?P<most>at\ most|no\ more\ than)
         |(?P<over>over|above|exceeds?|(?:more|greater|higher|larger|longer|heavier)\ than)
         |(?P<under>under|below|(?:less|fewer|lower|smaller|shorter|lighter|cheaper)\ than)
         |(?P<about>about|around|roughly|approximately|nearly|almost)|(?P<limit>up\ to)|exactly|only
         |between\ [$€£]?(?P<first>{_NUMBER})\ and)\ |(?P<sign>[<>≤≥~])\ ?)?
-    (?P<currency>[$€£])?(?<![\w.+-])(?P<number>-?(?:{_NUMBER})|{"|".join(_SPELLED)})(?![.,]\d)
+    (?P<currency>[$€£])?(?<![\w.+-])(?P<number>-?(?:{_NUMBER})|{"|".join(_SPELLED)}|one(?=[ -](?:{_UNIT})\b))(?![.,]\d)
     (?:\ ?(?P<scale>{"|".join(_SCALES)})\b)?(?P<plus>\+)?
-    (?:[ -]?(?P<unit>{"|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))}))?(?!\w)
+    (?:[ -]?(?P<unit>{_UNIT}))?(?!\w)
     (?:\ or\ (?:(?P<up>more|higher|later|newer)|(?P<down>less|fewer|lower))\b)?""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -92,8 +96,8 @@ def quantities_in(text: str) -> Iterator[Quantity]:
 
 
 def _value(number: str) -> float:
-    spelled = number.casefold()
-    return _SPELLED.index(spelled) + 2 if spelled in _SPELLED else float(number.replace(",", ""))
+    spelled, names = number.casefold(), ["one", *_SPELLED]
+    return names.index(spelled) + 1 if spelled in names else float(number.replace(",", ""))
 
 
 def holds(claimed: Quantity, stated: Quantity) -> bool | None:
@@ -106,6 +110,11 @@ def holds(claimed: Quantity, stated: Quantity) -> bool | None:
         low, high = low - abs(low) * _CONVERTED, high + abs(high) * _CONVERTED
     if low <= stated.low and stated.high <= high:
         return True
+    if high == stated.high == math.inf and math.isclose(low, stated.low):
+        return True  # People read "100+" as "more than 100".
+    if low == high and stated.low == stated.high and abs(low - stated.low) < 0.5 and low % 1 == 0:
+        # Rounded: 249.99 is 250, and 4.8 is neither 5 nor at odds with it.
+        return math.isclose(low, stated.low, rel_tol=_CONVERTED) or None
     if high >= stated.low and low <= stated.high:
         return None
     # A number with no unit may be in another one; and what takes up to 32 also takes 8.

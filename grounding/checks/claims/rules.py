@@ -6,13 +6,14 @@ from typing import NamedTuple
 from grounding.checks.claims.attributes import (
     compare_numbers,
     compare_switches,
-    compare_terms,
     compare_values,
 )
 from grounding.checks.claims.platforms import compare_platforms
-from grounding.checks.claims.prose import Prose, compare_counts, compare_words
+from grounding.checks.claims.pricing import compare_terms
+from grounding.checks.claims.prose import Prose, compare_counts
 from grounding.checks.claims.reading import Reading, Verdict
 from grounding.checks.claims.records import Record, Records
+from grounding.checks.claims.wording import compare_words
 from grounding.checks.claims.words import content
 from grounding.checks.protocol import Evidence
 

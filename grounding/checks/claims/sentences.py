@@ -2,23 +2,15 @@
 
 import re
 
-from grounding.checks.claims.clauses import FINITE, clauses, is_opinion, is_remark, only_terms
+from grounding.checks.claims.clauses import clauses, is_opinion, is_remark, only_terms
 from grounding.checks.claims.english import PREPOSITIONS, THIRD_PERSON, VERBS
-from grounding.checks.claims.page import NAME, Page, Topic
+from grounding.checks.claims.indirect import read_epithets, read_lead_in, read_without_subject
+from grounding.checks.claims.page import Page, Topic
 from grounding.checks.claims.subjects import CONTRAST, UNSURE, VERB_NEXT, Anchor, Subjects
 
 MOST_SUBJECTS = 12
 
 _OPENS = re.compile(r"(?:[\s#>+•\"“\0]|-(?=\s)|\d{1,3}[.)](?=\s))*+")
-_DOES_WITH = re.compile(
-    rf"you\s(?:can|cannot|have to|must|need to)|(?:with|in)\s++{NAME}++\s*+,|there\s(?:is|are)\b"
-    r"|[\w ]{1,40}?\s(?:is|are)(?:\snot|n['’]t)?\s(?:supported|included|available)\s(?:by|in)\s",
-    re.IGNORECASE,
-)
-_EPITHET = re.compile(
-    rf"\b[Tt]he ([a-z][a-z, -]{{3,40}}?) ++({NAME}++)(?!['’]|\s*+(?!{FINITE}|for|to|and)[a-z])"
-)
-_NAMED_LAST = re.compile(r"\s(?:is|are|includes?|would be)\s*+$")
 _SINGULAR = {"are": "is", "have": "has", "do": "does", "were": "was", "aren't": "isn't", "don't": "doesn't"}
 _LEAD_INS = PREPOSITIONS | UNSURE | CONTRAST | {"the"}
 
@@ -36,36 +28,24 @@ def read_sentence(
         subjects.topic = earlier
     if page.plain[start:end].rstrip(' \t\r\n\0"”)').endswith("?"):
         return
-    if owner and not (anchors and _is_lead_in(page.words(start, anchors[0].start))):
+    described = bool(anchors) and read_lead_in(page, start, anchors[0])
+    if owner and not (described or (anchors and _is_lead_in(page.words(start, anchors[0].start)))):
         anchors.insert(0, Anchor(owner, start, start))
     elif not anchors:
-        _without_subject(page, start, end)
+        read_without_subject(page, start, end)
     for anchor, following in zip(anchors, [*anchors[1:], None], strict=False):
         stop = end if not following else following.end if following.form == "object" else following.start
         # A pronoun with nothing listed before it is about something else.
         if anchor.form != "unsure" and (anchor.topic or any(subjects.group)):
             _say(page, anchor, stop, aside=aside and anchor.start == anchor.end)
-    for epithet in () if owner else _EPITHET.finditer(page.masked, start, end):
-        if only_terms(epithet[1]) and (item := page.named(*epithet.span(2))[0]):
-            page.add(item, f"is {epithet[1]}", *epithet.span(1))
-
-
-def _without_subject(page: Page, start: int, end: int) -> None:
-    """As in "You can script A in Python", and "One free option is A"."""
-    listed = [name for name in page.mentions(start, end) if name.item]
-    if not listed or is_remark(page.words(start, end)):
-        return
-    name = listed[0]
-    if len(listed) == 1 and _DOES_WITH.match(page.masked, start, end):
-        said = f"{page.words(start, name.start)} {page.words(name.end, end)}".rstrip(".! ")
-        stop = start + len(page.plain[start:end].rstrip(".! \r\n"))
-        page.add(name.item, said, start, stop, text=page.words(start, stop))
-    elif verb := _NAMED_LAST.search(page.masked, max(start, name.start - 20), name.start):
-        page.add(name.item, page.words(start, verb.start()), start, name.end, aside=True)
+    if not owner:
+        read_epithets(page, start, end)
 
 
 def _say(page: Page, anchor: Anchor, end: int, *, aside: bool) -> None:
     topic = anchor.topic if len(anchor.topic) <= MOST_SUBJECTS else ()
+    if anchor.epithet and topic:
+        page.add(topic[0], f"is a {page.words(*anchor.epithet)}", *anchor.epithet)
     previous = ""
     for n, (start, stop) in enumerate(clauses(page.plain, anchor.end, end, plural=len(topic) > 1)):
         said = _singular(page.words(start, stop), plural=len(topic) > 1)

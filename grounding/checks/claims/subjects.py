@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from grounding.checks.claims.clauses import FINITE, PLURAL
 from grounding.checks.claims.english import PREPOSITIONS, THIRD_PERSON
 from grounding.checks.claims.page import NAME, Page, Topic
+from grounding.checks.claims.records import records_of
+from grounding.checks.claims.words import key_of, keys_of
 
 UNSURE = frozenset(["if", "whether", "unless", "when", "until", "assuming", "suppose"])
 CONTRAST = frozenset(["unlike", "than", "over", "of", "like", "not", "replace", "from"])
@@ -14,12 +16,16 @@ VERB_NEXT = re.compile(rf"['’](?:s|re)\b|\s*+{FINITE}")
 
 _NAMES = rf"{NAME}++(?:\s*+(?:,\s*+(?:(?:and|n?or)\s++)?|(?:and|n?or|&)\s++|/\s*+){NAME}++)*+"
 _KIND = r"(?:tool|software|program|package|app|application|product|suite|library|item|option|one)"
+_NOT_IN_NOUN = rf"(?:{'|'.join(sorted(PREPOSITIONS))}|and|or|that|which|it|this|the|you)\b"
+_NOUN = rf"(?:(?!{FINITE}|{_NOT_IN_NOUN})[\w-]{{1,30}}+\ ){{0,3}}?(?!{FINITE})[a-z]{{3,30}}+"
 _SUBJECT = re.compile(
     rf"""(?:\b(?:both|neither)\s{{1,9}})?(?P<names>{_NAMES})(?P<owner>['’]s?(?!\w))?
     |\b(?:(?P<its>its|their)|the\ (?P<which>former|latter)(?:\ {_KIND})?
       |(?P<many>they|these(?:\ {_KIND}s)?
         |(?:both|neither|all|each)(?:\ of\ (?:them|these))?(?:\ (?:two|three|{_KIND}s?))?)
-      |it|(?:this|the)\ {_KIND}|this)\b(?!-)""",
+      |it|(?:this|the)\ {_KIND}(?![\w-])(?!\ [a-z]++\ {FINITE})
+      |(?:this|the)\ (?P<noun>{_NOUN})(?=\s++{FINITE})
+      |this)\b(?!-)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PLURAL_NEXT = re.compile(rf"\s*+{PLURAL}")
@@ -38,6 +44,8 @@ _DOUBTED = re.compile(
     r"\bnot (?:true|sure|certain)|n['’]t (?:think|know|believe|confirm)|\bdoubt|\bmyth", re.I
 )
 _TAKE_OBJECTS = PREPOSITIONS | THIRD_PERSON
+_LEAD_INS = (PREPOSITIONS | CONTRAST | {"besides", "alongside"}) - {"as"}
+_BARE_COMMA = re.compile(rf",\s*+(?={NAME})")
 _LOOK_BACK = 40
 Form = Literal["subject", "owner", "neither", "object", "unsure"]
 
@@ -50,6 +58,8 @@ class Anchor(NamedTuple):
     """What is said of the topic starts here."""
     form: Form = "subject"
     """An `object` is the B of "A reads B, which is old". Nothing is asserted of an `unsure` one."""
+    epithet: tuple[int, int] | None = None
+    """The "cordless kettle" of "This cordless kettle is grey"."""
 
 
 class Subjects:
@@ -82,6 +92,10 @@ class Subjects:
         first = True
         for match in _SUBJECT.finditer(self._page.masked, start, end):
             before = self._page.masked[max(start, match.start() - _LOOK_BACK) : match.start()]
+            if match["names"] and (subject := _after_lead_in(match, before)):
+                before, match = f"{before}{match.string[match.start() : subject.start()]}", subject
+            if match["noun"] and not self._is_the_topic(match):
+                continue
             anchor = (
                 self._name(match, before, owner, first) if match["names"] else self._pronoun(match, before)
             )
@@ -130,7 +144,19 @@ class Subjects:
         else:
             meant = self.topic if len(self.topic) == 1 else () if self.topic else (None,)
         form: Form = "owner" if match["its"] else "unsure" if _follows(match, _EMPTY_IT) else "subject"
-        return Anchor(meant, *match.span(), form)
+        return Anchor(
+            meant, *match.span(), form, match.span("noun") if " " in (match["noun"] or "") else None
+        )
+
+    def _is_the_topic(self, match: re.Match[str]) -> bool:
+        """Whether "this kettle" or "the kettle" is the item last spoken of, by what its record calls it."""
+        if len(self.topic) != 1 or not (item := self.topic[0]):
+            return False
+        noun = match["noun"].rpartition(" ")[2]
+        if match[0].casefold().startswith("this"):
+            known = records_of(self._page.inventory).of(item).prose.has(key_of(noun))
+            return known or bool(re.fullmatch(rf"{_KIND}|platform|service|model|device", noun))
+        return noun == match["noun"] and keys_of(item.category or "")[-1:] == (key_of(noun),)
 
     def _put_forward(self, start: int, end: int) -> Topic:
         """In "Use A instead of B with Python", A."""
@@ -141,6 +167,15 @@ class Subjects:
             if new and word not in CONTRAST and (name.item or not found or word in ("or", "and")):
                 found += (name.item,)
         return found
+
+
+def _after_lead_in(match: re.Match[str], before: str) -> re.Match[str] | None:
+    """In "Unlike A, B is free", the comma does not join two subjects."""
+    comma = _BARE_COMMA.search(match.string, *match.span())
+    has_verb = _follows(match, VERB_NEXT) or _follows(match, _PLURAL_NEXT)
+    if comma and has_verb and _last_word(before) in _LEAD_INS:
+        return _SUBJECT.match(match.string, comma.end(), match.endpos)
+    return None
 
 
 def _follows(match: re.Match[str], pattern: re.Pattern[str]) -> str:

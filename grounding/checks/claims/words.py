@@ -32,6 +32,7 @@ _BRITISH = [
     (re.compile(r"^licenc"), "licens"),
     (re.compile(r"(?<=\w{2})tre(s?)$"), r"ter\1"),
 ]
+_ACRONYMS = re.compile(r"[A-Z]{2,6}s")  # The stemmer leaves the plural of a word with no vowel.
 _DOER = re.compile(r"(?<=\w{3}[^e])(?:er|or|abl|i)$")
 _ROLES: dict[str, Role] = {"from": "source", "into": "target"}
 _ENDS_ROLE = frozenset(["for", "with", "using", "that", "which", "in", "on", "by", "to", "but"])
@@ -71,6 +72,9 @@ def key_of(word: str) -> str:
     return _SAME.get(stem, stem)
 
 
+NEED = key_of("need")
+
+
 def read(text: str) -> list[Word]:
     words: list[Word] = []
     role: Role = ""
@@ -80,6 +84,8 @@ def read(text: str) -> list[Word]:
         kind = token.lastgroup or ""
         said = token[kind]
         plain = _PHRASE_KEYS[int(kind[1:])] if kind[1:].isdigit() else said.casefold()
+        if _ACRONYMS.fullmatch(said):
+            plain = said[:-1].casefold()
         if kind == "mark" or plain == "but":
             if not (said == "," and _LIST_GOES_ON.match(text, token.end())):
                 _deny_backwards(words, opened if negated else len(words))
@@ -94,6 +100,8 @@ def read(text: str) -> list[Word]:
             role = _ROLES.get(plain, "" if plain in _ENDS_ROLE else role)
             if plain in ("is", "are") and words and words[-1].negated and not words[-1].light:
                 negated = False  # In "no cable is needed", only the cable is denied.
+            if plain == "no" and words and words[-1].key == NEED and not negated:
+                words[-1] = words[-1]._replace(negated=True)  # "Needs no cable" is "does not need a cable".
             if kind == "no":
                 # A double negative is left as a word that no evidence will match.
                 light = not negated or plain == "nor"
