@@ -33,6 +33,9 @@ class Closer:
             trace = self.second_opinion(trace, result.items[0].id if result.items else None)
             if trace.stopped and withhold:
                 result = result_of(trace, status="rejected", text=_WITHHELD[trace.stopped])
+            elif trace.stopped:
+                observed = {"status": "rejected", "action": "observed", "items": (), "why": None}
+                result = result.model_copy(update=observed)
             warnings = tuple(dict.fromkeys(result.warnings + trace.warnings))
             update = {"consensus": trace.consensus, "stopped": trace.stopped, "warnings": warnings}
             result = result.model_copy(update={"trace": trace, **update})

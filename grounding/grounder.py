@@ -96,7 +96,7 @@ class Grounder:
             refuse_schema_alone(self.settings.config)
         self.model, self.critic = self._model(parts["model"]), self._model(parts["critic"])
         self.checks = load_checks(parts["checks"])
-        members = [parts["panel"]] if isinstance(parts["panel"], str | Model) else parts["panel"]
+        members = [parts["panel"]] if isinstance(parts["panel"], str | Model) else parts["panel"] or ()
         self.panel = tuple(model for model in map(self._model, members) if model)
         critic, checks, panel = self.critic, self.checks, self.panel
         if self.settings.max_risk is not None and not panel:

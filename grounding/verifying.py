@@ -47,8 +47,13 @@ class Verification(BaseModel, frozen=True):
 def verify(texts: Sequence[str], question: str, where: Where, attempt: int, closer: Closer) -> Verification:
     pipeline = closer.pipeline
     inventory, settings = pipeline.auditor.inventory, pipeline.settings
-    if not texts or not all(isinstance(text, str) for text in texts) or attempt < 1:
-        raise InputError("Give a text to verify, or a list of samples to vote on. Attempts count from 1.")
+    # Any iterable will not do: of a dict, only the first key would be checked.
+    if not isinstance(texts, Sequence) or not texts or not all(isinstance(text, str) for text in texts):
+        raise InputError(
+            "Give a text to verify, or a list of samples to vote on. For structured data, give its JSON text."
+        )
+    if not isinstance(question, str) or attempt < 1:
+        raise InputError("The question is text, and attempts count from 1.")
     requirements = parse_requirements(where, inventory)
     trace = pipeline.new_trace(question, requirements, "text")
 

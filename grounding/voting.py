@@ -71,7 +71,9 @@ def _lead(tally: Tally) -> float:
 def _best_for_leader(samples: Sequence[_Sample[Read]], tally: Tally) -> _Sample[Read] | None:
     """A flagged sample may help its candidate to win, but is never the answer."""
     top = max(tally.values(), default=0.0)
-    clean = (sample for sample in samples if sample.attempt.passed and tally.get(sample.candidate) == top)
+    clean = (
+        sample for sample in samples if sample.attempt.passed and tally.get(sample.candidate, 0.0) == top
+    )
     return max(clean, key=lambda sample: sample.attempt.trust, default=None)
 
 

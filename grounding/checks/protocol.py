@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, runtime_checkable
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from grounding._inventory import Inventory
 from grounding.audit.mentions import Mention
@@ -32,6 +32,12 @@ class Finding(BaseModel, frozen=True):
     """The words at fault, if removing or marking them would settle it."""
     label: str = ""
     """A few words to mark them with."""
+
+    @field_validator("message")
+    @classmethod
+    def _storable(cls, message: str) -> str:
+        """It may quote half a surrogate pair, which no trace could be written with."""
+        return message.encode(errors="replace").decode()
 
 
 class Evidence(BaseModel, frozen=True):

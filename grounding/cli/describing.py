@@ -52,10 +52,10 @@ def _signals(outcome: Result | Verification, *, every_claim: bool) -> Iterator[s
     for flag in outcome.flags:
         words = shorten(outcome.text[flag.start : flag.end], _QUOTE // 2)
         yield f'{flag.kind} ({flag.severity}): "{words}". {flag.action}'
-    if vote := outcome.vote:
+    if (vote := outcome.vote) and vote.samples:
         votes = {**vote.tally, **({"nothing fits": vote.abstentions} if vote.abstentions else {})}
         counts = ", ".join(f"{name} {count:g}" for name, count in votes.items()) or "none"
-        yield f"Votes: {counts} ({vote.samples} samples, {vote.flagged} flagged)"
+        yield f"Votes: {counts} ({vote.samples} sample{'s' * (vote.samples > 1)}, {vote.flagged} flagged)"
     if consensus := outcome.consensus:
         others = ", ".join(f"{each.model} chose {each.pick or 'nothing'}" for each in consensus.panel)
         yield f"Agreement {consensus.answer.agreement:.2f}, risk {consensus.answer.risk:.2f}: {others}"

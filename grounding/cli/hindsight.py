@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from grounding import Trace
+from grounding import InputError, Trace
 from grounding.cli.output import BAD_INPUT, DONE, note, say_json
 from grounding.hindsight import ranked_attempts
 
@@ -47,6 +47,10 @@ def command(sources: tuple[Path, ...], every: bool) -> int:
 
 def _lines(sources: tuple[Path, ...]) -> Iterator[tuple[str, bytes]]:
     for source in sources:
-        for path in sorted(source.glob("responses/*.jsonl")) if source.is_dir() else [source]:
+        if not (paths := sorted(source.glob("responses/*.jsonl")) if source.is_dir() else [source]):
+            raise InputError(
+                f"{source} holds no run of `ablate`. Give its --out folder, or a file of traces."
+            )
+        for path in paths:
             with path.open("rb") as lines:
                 yield from ((f"{path}, line {n}", line) for n, line in enumerate(lines, 1) if line.strip())

@@ -8,7 +8,7 @@ import click
 
 from grounding import Grounder, InputError, Inventory
 from grounding.cli import options
-from grounding.cli.output import DONE, say, say_json
+from grounding.cli.output import DONE, note, say, say_json
 from grounding.cli.sources import inventory_options
 from grounding.schemas import gbnf
 
@@ -19,9 +19,12 @@ def _output(_: click.Context, __: click.Parameter, given: str | None) -> Any:
     if ":" in given and not Path(given).exists():
         return options.imported(given, "MODULE:CLASS, or give a JSON Schema file")
     try:
-        return json.loads(Path(given).read_bytes())
+        schema = json.loads(Path(given).read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{given} is not JSON: {error}.") from None
+    if not isinstance(schema, dict):
+        raise InputError(f'{given} is not a JSON Schema of "type": "object".')
+    return schema
 
 
 output_option = click.option(
@@ -51,6 +54,8 @@ def command(
     schema = Grounder(inventory, None, **options.given(settings)).json_schema(
         text, where=where, output=output
     )
+    if output is None and not schema["properties"]["picks"]["maxItems"]:
+        note("Warning: no item is eligible, so this allows only an empty list of picks.")
     if format == "json":
         say_json(schema)
     else:

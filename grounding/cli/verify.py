@@ -6,6 +6,7 @@ from typing import Any, Literal
 import click
 
 from grounding import Grounder, InputError, Inventory, Verification
+from grounding.audit.auditor import MAX_ANSWER_LENGTH
 from grounding.cli import options
 from grounding.cli.checks import check_options, record_options
 from grounding.cli.describing import describe_verification
@@ -53,7 +54,7 @@ def command(
       echo "Altium Designer is free and runs on Linux." | grounding verify --inventory example -
     """
     grounder = Grounder(inventory, None, **options.given(settings))
-    skipped: list[Skipped] = []
+    skipped: list[Answer | Skipped] = []
     answers = _noting(read_answers(files, field=field, format=format), skipped)
     status, warned = None, set()
     for group in _by_question(answers) if grounder.settings.vote else ([answer] for answer in answers):
@@ -75,13 +76,16 @@ def command(
     return BAD_INPUT if skipped else status
 
 
-def _noting(entries: Iterable[Answer | Skipped], broken: list[Skipped]) -> Iterator[Answer]:
+def _noting(entries: Iterable[Answer | Skipped], broken: list[Answer | Skipped]) -> Iterator[Answer]:
     for entry in entries:
-        if isinstance(entry, Answer):
-            yield entry
-        else:
+        if not isinstance(entry, Answer):
             note(f"Skipped {entry.place}: {entry.reason}")
             broken[:] = [entry] if entry.broken else broken
+        elif len(entry.text) > MAX_ANSWER_LENGTH:
+            note(f"Skipped {entry.place}: the answer has over {MAX_ANSWER_LENGTH:,} characters. Split it.")
+            broken[:] = [entry]
+        else:
+            yield entry
 
 
 def _by_question(answers: Iterable[Answer]) -> Iterable[list[Answer]]:

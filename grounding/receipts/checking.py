@@ -1,6 +1,7 @@
 """Check a log of receipts with the public key alone."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,9 @@ def check_log(
 ) -> LogCheck:
     """`head` is the digest of a receipt that the log must still hold. `each` is given every well-signed one."""
     key = load_public_key(public_key)
+    # An empty one, as from a shell variable that was never set, must not pass for a check that was made.
+    if head is not None and not re.fullmatch("[0-9a-f]{64}", head := head.strip().lower()):
+        raise InputError("The head is a receipt's digest, of 64 hex digits, as an earlier check printed it.")
     if not Path(path).is_file():
         raise InputError(f"There is no log at {path}.")
     problems: list[str] = []

@@ -19,6 +19,8 @@ def create_keys(path: str | os.PathLike[str]) -> Path:
     private, public = Path(path), Path(f"{path}.pub")
     if taken := next((each for each in (private, public) if each.exists()), None):
         raise InputError(f"{taken} exists, and a key is never overwritten. Choose another name.")
+    if not private.parent.is_dir():
+        raise InputError(f"Cannot write a key to {path}. Give a file in a folder that exists.")
     key = Ed25519PrivateKey.generate()
     _write(private, key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()), 0o600)
     _write(
