@@ -19,5 +19,5 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info[:2] <= (3, 13) or sys.exit("This needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'
 	$(PYTHON) -m venv $(VENV)
 	@echo "Installing into $(VENV), which takes a few minutes the first time."
-	$(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[classifier,dev,local,mcp,postgres,serve]"
+	$(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[classifier,cluster,dev,local,mcp,postgres,serve]"
 	@touch $@

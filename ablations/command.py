@@ -77,6 +77,7 @@ require_option = click.option(
 @click.option("--output-price", type=float, help="For a million tokens.")
 @click.option("--budget", type=float, help="The most that the whole run may cost, in the prices' currency.")
 @click.option("--max-calls", type=int, help="The most calls that this command may make.")
+@options.cluster_option
 @click.option("--dry-run", is_flag=True, help="Show the calls, tokens and cost still to come, and stop.")
 @click.option("--yes", is_flag=True, help="Do not ask before calling a server.")
 @require_option
@@ -86,6 +87,7 @@ def command(
     queries: str,
     limit: int | None,
     out: Path,
+    cluster: str | None,
     dry_run: bool,
     yes: bool,
     thresholds: list[Threshold],
@@ -122,7 +124,7 @@ def command(
             and remote & {e.model for e in estimates}
         ):
             click.confirm("Make these calls?", abort=True, err=True)
-    summary = ablate(inventory, questions, out=out, progress=progress, **design)
+    summary = ablate(inventory, questions, out=out, progress=progress, cluster=cluster, **design)
     status = show(summary, out, thresholds, as_json)
     asked = {*design["agents"], *(spec.name for spec in specs)}
     return SERVICE_FAILURE if any(arm.failed for arm in summary.arms if arm.model in asked) else status

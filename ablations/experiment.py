@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from ablations.analysis import read_run, summarise
+from ablations.cluster import loaded
 from ablations.design import Design, ModelSpec, read_design
 from ablations.folder import RunFolder
 from ablations.judging import Labels, extract_labels, read_labels
@@ -15,6 +17,7 @@ from ablations.signals import Signals
 from ablations.summary import Summary
 from grounding import DEFAULT_EMBEDDER, Grounder, Inventory, Question
 from grounding.audit import Extractor
+from grounding.cluster import Cluster, connect
 from grounding.models import Model
 
 Models = str | Model | ModelSpec | Sequence[str | Model | ModelSpec]
@@ -28,21 +31,24 @@ def ablate(
     *,
     out: _Path,
     progress: Progress | None = None,
+    cluster: str | None = None,
     **options: Any,
 ) -> Summary:
     """Get the responses that the folder `out` still lacks, then score all that it holds and write the reports.
 
     `options` are `configs`, `repeats`, `enforcement`, `slots`, `agents`, `budget`, `max_calls`, `embedder`,
-    `profile`, `checks`, `critic`, `panel` and the fields of `Settings`.
+    `profile`, `checks`, `critic`, `panel` and the fields of `Settings`. `cluster` is the address of a Dask
+    scheduler, whose workers then make the calls to `models`.
     """
     folder = RunFolder(out)
     design, grounder, signals = _prepare(inventory, models, options, progress)
-    for spec in design.models:
-        spec.load()  # Finds a missing key before any other model is paid.
-    with folder.locked():
-        plan = make_plan(design, grounder, signals, questions, folder)
-        folder.save(plan.manifest, inventory)
-        Runner(plan, folder, progress).run()
+    with nullcontext() if cluster is None else connect(cluster) as workers:
+        for spec in design.models:
+            _try_loading(spec, workers)
+        with folder.locked():
+            plan = make_plan(design, grounder, signals, questions, folder)
+            folder.save(plan.manifest, inventory)
+            Runner(plan, folder, progress, workers).run()
     return score(out)
 
 
@@ -72,6 +78,12 @@ def score(
     summary = summarise(read, (extract_labels(extractor, read) if extractor else {}) | given)
     write_reports(summary, read.readings, folder.path)
     return summary
+
+
+def _try_loading(spec: ModelSpec, cluster: Cluster | None) -> None:
+    """Finds a missing key before any other model is paid."""
+    with loaded(spec, None, cluster):
+        pass
 
 
 def _prepare(

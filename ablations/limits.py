@@ -2,15 +2,19 @@
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ablations.folder import ModelEntry
 from ablations.planning import TYPICAL_REPLY_TOKENS, tokens_in
 from ablations.records import Response
-from grounding import InputError
+from grounding import InputError, ModelError
+from grounding.cluster import Lost
 from grounding.models import Model, Reply, Request, Traits
 from grounding.models.protocol import traits_of
 from grounding.prompts import estimate_tokens
+
+_MOST_LOSSES = 3
 
 
 class Halted(Exception):
@@ -97,6 +101,12 @@ class Metered:
         return traits_of(self.model)
 
     def complete(self, request: Request) -> Reply:
+        for _ in range(_MOST_LOSSES):
+            with suppress(Lost):
+                return self._call(request)
+        raise ModelError(f"{_MOST_LOSSES} workers in turn were lost during this call.", "connection")
+
+    def _call(self, request: Request) -> Reply:
         prompt_tokens, allowance = tokens_in(request), self.allowance
         reserved = self.entry.cost(prompt_tokens, request.max_tokens or allowance.longest_reply) or 0
         allowance.reserve(reserved)
@@ -108,6 +118,9 @@ class Metered:
             allowance.longest_reply = max(allowance.longest_reply, reply_tokens)
             spent = self.entry.cost(reply.prompt_tokens or prompt_tokens, reply_tokens) or 0
             return reply
+        except Lost:
+            spent = reserved  # The server may have billed it.
+            raise
         except InputError as error:
             raise Unsupported(str(error)) from None
         finally:

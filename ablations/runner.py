@@ -6,14 +6,17 @@ import time
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 from typing import Any
 
+from ablations.cluster import calls_at_once, loaded
 from ablations.design import Agent, ModelSpec
 from ablations.folder import RunFolder
 from ablations.limits import Allowance, Halted, Metered, Pace, Unsupported, cost_of
 from ablations.planning import Job, Plan
 from ablations.records import Arm, Response, fields_of
 from grounding import CONFIGS, ClosedInventoryWarning, ModelError, Result, Trace
+from grounding.cluster import Cluster
 from grounding.models import Model
 from grounding.models.protocol import traits_of
 from grounding.trace import Failure
@@ -25,8 +28,10 @@ _FAILURES_IN_A_ROW = 8
 
 
 class Runner:
-    def __init__(self, plan: Plan, folder: RunFolder, progress: Progress | None) -> None:
-        self._plan, self._folder, self._progress = plan, folder, progress
+    def __init__(
+        self, plan: Plan, folder: RunFolder, progress: Progress | None, cluster: Cluster | None
+    ) -> None:
+        self._plan, self._folder, self._progress, self._cluster = plan, folder, progress, cluster
         budget, models = plan.design.budget, plan.manifest.models
         spent = sum(cost_of(each, models[each.arm.model]) for each in plan.stored if each.arm.model in models)
         self._allowance = Allowance(None if budget is None else budget - spent, plan.design.max_calls)
@@ -36,17 +41,23 @@ class Runner:
         specs = {spec.name: spec for spec in self._plan.design.models}
         for name, arms in itertools.groupby(self._plan.jobs, lambda arm: arm.model):
             # Search needs no threads, and a user's agent may not be safe in them.
-            self._run_model(specs.get(name) or ModelSpec(model="none", concurrency=1), list(arms))
+            spec, listed = specs.get(name) or ModelSpec(model="none", concurrency=1), list(arms)
+            with ExitStack() as stack:
+                efforts = {arm.effort for arm in listed}
+                self._run_model(
+                    spec, listed, {e: stack.enter_context(loaded(spec, e, self._cluster)) for e in efforts}
+                )
             gc.collect()  # Frees one model's weights before the next loads.
         if self._allowance.exhausted:
             _warn(f"{self._allowance.exhausted} Raise it, and the same command goes on from here.")
 
-    def _run_model(self, spec: ModelSpec, arms: list[Arm]) -> None:
+    def _run_model(self, spec: ModelSpec, arms: list[Arm], models: dict[str | None, Model | None]) -> None:
         pace, self._failures = Pace(spec.requests_per_minute), 0
-        models = {effort: spec.load(effort) for effort in {arm.effort for arm in arms}}
         for arm in arms:
+            model = models[arm.effort]
+            workers = calls_at_once(self._cluster, spec) if self._cluster and model else spec.workers
             try:
-                self._run_arm(arm, models[arm.effort], pace, spec.workers)
+                self._run_arm(arm, model, pace, workers)
             except Unsupported as error:
                 next(e for e in self._plan.manifest.arms if e.arm == arm).unsupported = str(error)
                 self._folder.save(self._plan.manifest, self._plan.grounder.inventory)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import click
 
 from grounding._inventory import InputError, Inventory, read_rows
-from grounding.cli.options import given, stacked, where_option
+from grounding.cli.options import cluster_option, given, stacked, where_option
 from grounding.cli.output import BAD_INPUT, DONE, FINDINGS, note, progress, say, say_json, say_table
 from grounding.cli.sources import inventory_options, json_option, load_source
 from grounding.detect import BLOCK_CONFIDENCE, REPORT_CONFIDENCE
@@ -62,6 +62,7 @@ _log_options = stacked(
         "--run", metavar="FILE", type=Path, help="Keep the names found, to resume or to judge again."
     ),
     click.option("--workers", type=click.IntRange(1), metavar="N", help="Processes.  [default: one a core]"),
+    cluster_option,
 )
 _auditor_options = stacked(
     where_option,
@@ -199,6 +200,8 @@ def _loaded(options: dict[str, Any]) -> dict[str, Any]:
         options["extractor"] = load_model(options["extractor"], base_url=base_url)
     elif base_url or "extract" in options:
         raise InputError("--base-url and --extract need a model: --extractor openai:NAME.")
+    if "cluster" in options and "workers" in options:
+        raise InputError("A cluster has its own workers. Give either --cluster or --workers.")
     if "reference" in options:
         options["reference"] = load_source(options["reference"])
     return {"workers": usable_cores()} | options | {"ignore": list(_ignored(options["ignore"]))}

@@ -35,6 +35,9 @@ def _weights(_: click.Context, __: click.Parameter, preferences: tuple[str, ...]
     return weights
 
 
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers do the work, as tcp://HOST:8786."
+)
 where_option = click.option(
     "--where",
     metavar="CONDITION",

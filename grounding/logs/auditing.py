@@ -13,6 +13,7 @@ from typing import Any
 
 from grounding._inventory import ClosedInventoryWarning, InputError, Inventory
 from grounding.audit import Auditor, model_extractor
+from grounding.cluster import Cluster, connect
 from grounding.detect import REPORT_CONFIDENCE
 from grounding.logs.entries import Answer, Audited, Skipped
 from grounding.logs.runs import Run, digest_of, open_run
@@ -34,6 +35,7 @@ def audit_logs(
     by: Sequence[str] = (),
     run: str | os.PathLike[str] | None = None,
     workers: int = 1,
+    cluster: str | None = None,
     extractor: Model | None = None,
     extract: str | None = None,
     on_entry: Callable[[Audited | Skipped], object] | None = None,
@@ -42,11 +44,14 @@ def audit_logs(
     """Audit the answers, and call `on_entry` with each result in order. `options` are those of `Auditor`.
 
     `run` is a file that keeps the names found. The same call resumes from it, and with None for `answers`
-    its names are judged again. `extractor` is a model that also lists the names of `extract`.
+    its names are judged again. `extractor` is a model that also lists the names of `extract`. `cluster` is the
+    address of a Dask scheduler, whose workers then find the names in place of `workers` processes.
     """
     by = list(dict.fromkeys([by] if isinstance(by, str) else by))
     judge, summary = Auditor(inventory, **options), Summary(inventory, by)
     chosen = _finder_options(options | {"extractor": extractor and extractor.name, "extract": extract})
+    if extractor and cluster is not None:
+        raise InputError("An extractor cannot run on a cluster. Leave out one of the two.")
     if extractor:
         options["extractor"] = model_extractor(extractor, *filter(None, [extract]))
         workers = 1  # The model sets the pace, and its client cannot be sent to another process.
@@ -57,11 +62,12 @@ def audit_logs(
             entries = _replayed(stored, chosen)
         else:
             finder, slim = Finder(inventory, options), (_slimmed(answer, fields) for answer in answers)
+            helpers = workers if cluster is None else stack.enter_context(connect(cluster))
             if stored:
                 settings = _FINDER_OPTIONS | chosen | {"fields": fields}
-                entries = _resumed(slim, stored, settings, finder, workers)
+                entries = _resumed(slim, stored, settings, finder, helpers)
             else:
-                entries = find_all(slim, finder, workers)
+                entries = find_all(slim, finder, helpers)
         for entry in stack.enter_context(closing(entries)):
             if isinstance(entry, Audited):
                 entry = replace(entry, mentions=judge.rejudge(entry.mentions).mentions)
@@ -114,7 +120,11 @@ def _replayed(run: Run | None, chosen: Mapping[str, Any]) -> Generator[Audited |
 
 
 def _resumed(
-    answers: Iterator[Answer | Skipped], run: Run, settings: dict[str, Any], finder: Finder, workers: int
+    answers: Iterator[Answer | Skipped],
+    run: Run,
+    settings: dict[str, Any],
+    finder: Finder,
+    workers: int | Cluster,
 ) -> Generator[Audited | Skipped, None, None]:
     """Nothing is yielded until the logs have proved to start with what the run holds."""
     finding = {"inventory": finder.inventory.digest, "detector": _detector_digest()}

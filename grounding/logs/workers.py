@@ -1,4 +1,4 @@
-"""Audit answers on several cores, in order, with only a few of them in memory."""
+"""Audit answers on several cores or a cluster, in order, with only a few of them in memory."""
 
 import multiprocessing
 import os
@@ -13,6 +13,7 @@ from typing import Any
 
 from grounding._inventory import ClosedInventoryError, ClosedInventoryWarning, InputError, Inventory
 from grounding.audit import Auditor
+from grounding.cluster import Cluster
 from grounding.logs.entries import Answer, Audited, Skipped
 from grounding.logs.shapes import whole_characters
 
@@ -58,8 +59,12 @@ def _around(text: str, start: int, end: int) -> tuple[str, str]:
 
 
 def find_all(
-    answers: Iterable[Answer | Skipped], finder: Finder, workers: int
+    answers: Iterable[Answer | Skipped], finder: Finder, workers: int | Cluster
 ) -> Generator[Audited | Skipped, None, None]:
+    if isinstance(workers, Cluster):
+        with workers.share(Finder, finder.inventory, finder.options) as shared:
+            yield from chain.from_iterable(workers.map(shared, _find_each, _batches(answers)))
+        return
     remaining, work = iter(answers), 0
     for answer in remaining:
         if workers > 1 and work > WORK_BEFORE_WORKERS:
@@ -129,4 +134,8 @@ def _end_with_parent() -> None:
 
 
 def _find_batch(batch: list[Answer | Skipped]) -> list[Audited | Skipped]:
-    return list(map(_finder, batch))
+    return _find_each(_finder, batch)
+
+
+def _find_each(finder: Finder, batch: list[Answer | Skipped]) -> list[Audited | Skipped]:
+    return list(map(finder, batch))

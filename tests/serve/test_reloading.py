@@ -5,7 +5,7 @@ from contextlib import closing
 import openai
 import pytest
 
-from grounding import Inventory
+from grounding import Inventory, Store
 from tests.fake_server import completion
 from tests.serve.conftest import INVENTORY, eventually
 
@@ -70,3 +70,14 @@ def test_a_reading_that_hangs_holds_up_no_request(proxy, server):
     assert one.chat().grounding["status"] == "grounded"
     over.set()
     eventually(lambda: health(one)["problem"] == "RuntimeError")
+
+
+def test_two_proxies_follow_one_postgres_store(proxy, server, empty_postgres):
+    server.script(completion("You could try RouteWizard Pro."))
+    store = Store(url := empty_postgres())
+    store.import_inventory(Inventory.from_records(["KiCad"]))
+    proxies = [proxy(url, reload_every=0.05) for _ in range(2)]
+    assert [each.chat().grounding["status"] for each in proxies] == ["rejected"] * 2
+    version = store.import_inventory(Inventory.from_records(["KiCad", "RouteWizard Pro"])).version
+    eventually(lambda: {health(each)["inventory"] for each in proxies} == {version.digest})
+    assert [each.chat().grounding["status"] for each in proxies] == ["grounded"] * 2
