@@ -1,5 +1,6 @@
 """Our side of a Dask cluster: connect, share a value, make calls on it, and say what went wrong."""
 
+import logging
 import time
 import warnings
 from collections import deque
@@ -60,7 +61,17 @@ def connect(address: str) -> Iterator["Cluster"]:
         cluster.check()
         yield cluster
     finally:
+        _close(client)
+
+
+def _close(client: Any) -> None:
+    """A client that is trying to reconnect logs a traceback when it is closed. Our own error says it all."""
+    log, quiet = logging.getLogger("distributed.client"), lambda record: False
+    log.addFilter(quiet)
+    try:
         client.close()
+    finally:
+        log.removeFilter(quiet)
 
 
 def _check_address(address: str) -> None:
