@@ -5,35 +5,49 @@ Only the calls travel. Search, checks, limits and the run's folder stay in this 
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from copy import copy
+from typing import Any
 from urllib.parse import urlsplit
 
 from ablations.design import ModelSpec
 from grounding import InputError
 from grounding.cluster import Cluster, Shared
 from grounding.models import Model, Reply, Request, Traits
+from grounding.models.name_trie import AllowedNames, NameTrie
 from grounding.models.protocol import traits_of
 
 _MOST_CALLS_AT_ONCE = 1024
 
 
-@dataclass
 class ClusterModel:
-    name: str
-    cluster: Cluster
-    shared: Shared[Model]
-    _traits: Traits | None = None
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    """What it shares with the workers lasts until `stack` is closed."""
+
+    def __init__(self, cluster: Cluster, stack: ExitStack, spec: ModelSpec, effort: str | None) -> None:
+        self._cluster, self._stack = cluster, stack
+        self._model = stack.enter_context(cluster.share(_load, spec, effort, spec.entry().identity))
+        self._traits: Traits | None = None
+        self._tries: dict[NameTrie, Shared[NameTrie]] = {}
+        self._lock = threading.Lock()
+        self.name: str = cluster.call(getattr, self._model, "name")
 
     @property
     def traits(self) -> Traits:
         with self._lock:
-            self._traits = self._traits or self.cluster.call(self.shared, traits_of)
+            self._traits = self._traits or self._cluster.call(traits_of, self._model)
             return self._traits
 
     def complete(self, request: Request) -> Reply:
-        return self.cluster.call_once(self.shared, _complete, request)
+        """A whole inventory's names are shared once, and not sent with each request."""
+        allowed, bare = request.allowed, request.model_copy(update={"allowed": None})
+        names = () if allowed is None else (self._shared(allowed.trie), allowed.without)
+        return self._cluster.call_once(_complete, self._model, bare, *names)
+
+    def _shared(self, trie: NameTrie) -> Shared[NameTrie]:
+        with self._lock:
+            if trie not in self._tries:
+                self._tries[trie] = self._stack.enter_context(self._cluster.share(copy, trie))
+            return self._tries[trie]
 
 
 @contextmanager
@@ -43,8 +57,8 @@ def loaded(spec: ModelSpec, effort: str | None, cluster: Cluster | None) -> Iter
         yield spec.load(effort)
         return
     _refuse_secrets(spec)
-    with cluster.share(_load, spec, effort, spec.entry().identity) as shared:
-        yield ClusterModel(cluster.call(shared, getattr, "name"), cluster, shared)
+    with ExitStack() as stack:
+        yield ClusterModel(cluster, stack, spec, effort)
 
 
 def calls_at_once(cluster: Cluster, spec: ModelSpec) -> int:
@@ -74,5 +88,5 @@ def _load(spec: ModelSpec, effort: str | None, identity: dict[str, str]) -> Mode
     return model
 
 
-def _complete(model: Model, request: Request) -> Reply:
-    return model.complete(request)
+def _complete(model: Model, request: Request, *names: Any) -> Reply:
+    return model.complete(request.model_copy(update={"allowed": AllowedNames(*names) if names else None}))

@@ -4,7 +4,7 @@ import logging
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -89,7 +89,7 @@ class Cluster:
 
     def __init__(self, client: Any, address: str, patience: float) -> None:
         self._client, self._address, self._patience = client, address, patience
-        self._numbers = count()
+        self._group, self._numbers = f"grounding-{uuid4().hex}", count()
         self._empty_since: float | None = None
 
     def check(self) -> None:
@@ -124,57 +124,55 @@ class Cluster:
 
     @contextmanager
     def share(self, build: Callable[..., S], *arguments: Any) -> Iterator[Shared[S]]:
-        name, recipe = f"grounding-{uuid4().hex}", worker.pack(build, *arguments)
+        name, recipe = f"shared-{uuid4().hex}", worker.pack(build, *arguments)
         if len(recipe) > _MOST_BYTES_INLINE:
             # As a task, because scattered data is gone for good when the workers that hold it die.
             with self._reaching(), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                recipe = self._client.submit(bytes, recipe, key=f"{name}-recipe")
+                recipe = self._client.submit(bytes, recipe, key=f"recipe-{name}")
         try:
             yield Shared(name, recipe)
         finally:
             with suppress(ClosedInventoryError), self._reaching():
                 self._client.run(worker.forget, name, on_error="ignore")
 
-    def call(self, shared: Shared[S], function: Callable[..., T], *arguments: Any) -> T:
-        """`function(value, *arguments)` on a worker, and again on another if that one dies."""
-        return cast(T, self._result(self._submit(shared, function, arguments)))
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """On a worker, and again on another if that one dies. A `Shared` argument stands for its value."""
+        return cast(T, self._result(self._submit(function, arguments)))
 
-    def call_once(self, shared: Shared[S], function: Callable[..., T], *arguments: Any) -> T:
+    def call_once(self, function: Callable[..., T], *arguments: Any) -> T:
         """For a call that costs money: raises `Lost` where `call` would repeat it."""
         from distributed import Event
 
         ticket = uuid4().hex
         try:
-            return cast(T, self._result(self._submit(shared, function, arguments, ticket)))
+            return cast(T, self._result(self._submit(function, arguments, ticket)))
         finally:
             with suppress(ClosedInventoryError), self._reaching():
                 Event(ticket, self._client).clear()
 
-    def map(self, shared: Shared[S], function: Callable[[S, Any], T], inputs: Iterable[Any]) -> Iterator[T]:
+    def map(self, function: Callable[[S, Any], T], shared: Shared[S], inputs: Iterable[Any]) -> Iterator[T]:
         """`call` on each input, in order. Only three for each thread of the cluster are read ahead."""
         pending: deque[Any] = deque()
         ahead, counted = 0, -_POLL_SECONDS
         for each in inputs:
             if time.monotonic() - counted >= _POLL_SECONDS:  # Workers come and go.
                 ahead, counted = 3 * sum(self.threads()), time.monotonic()
-            pending.append(self._submit(shared, function, (each,)))
+            pending.append(self._submit(function, (shared, each)))
             while len(pending) >= ahead:
                 yield self._result(pending.popleft())
         while pending:
             yield self._result(pending.popleft())
 
     def _submit(
-        self,
-        shared: Shared[S],
-        function: Callable[..., Any],
-        arguments: Iterable[Any],
-        ticket: str | None = None,
+        self, function: Callable[..., Any], arguments: Sequence[Any], ticket: str | None = None
     ) -> Any:
-        task = worker.release(), shared.name, shared.recipe, worker.pack(function, *arguments), ticket
+        recipes = {each.name: each.recipe for each in arguments if isinstance(each, Shared)}
+        sent = (worker.Named(each.name) if isinstance(each, Shared) else each for each in arguments)
+        task = worker.release(), recipes, worker.pack(function, *sent), ticket
         with self._reaching():
             # Dask spreads a large group of like keys over all workers, and not only those with the recipe.
-            return self._client.submit(worker.perform, *task, key=(shared.name, next(self._numbers)))
+            return self._client.submit(worker.perform, *task, key=(self._group, next(self._numbers)))
 
     def _result(self, future: Any) -> Any:
         from distributed import KilledWorker

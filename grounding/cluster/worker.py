@@ -28,6 +28,12 @@ class Failed(NamedTuple):
     message: str
 
 
+class Named(NamedTuple):
+    """Stands for a shared value among a call's arguments."""
+
+    name: str
+
+
 @cache
 def release() -> str:
     return version(DISTRIBUTION)
@@ -55,18 +61,18 @@ def _inventory_of(records: str, ignored: Iterable[str], fabricated: Iterable[str
         return Inventory(items, ignored=ignored, fabricated=fabricated)
 
 
-def perform(wanted_release: str, name: str, recipe: bytes, call: bytes, ticket: str | None) -> Any:
-    """Make a call on the shared value `name`. A call with a `ticket` is made at most once."""
+def perform(wanted_release: str, recipes: dict[str, bytes], call: bytes, ticket: str | None) -> Any:
+    """`recipes` build the shared values that this worker still lacks. A call with a `ticket` is made at most once."""
     if release() != wanted_release:
         return Failed(
             "input", f"A worker has {DISTRIBUTION} {release()}. Install {wanted_release} there too."
         )
     try:
-        shared = _shared(name, recipe)
+        shared = {name: _shared(name, recipe) for name, recipe in recipes.items()}
         if ticket and not _claim(ticket):
             return Failed("lost", "A worker was lost during the call.")
         function, *arguments = _unpack(call)
-        return function(shared, *arguments)
+        return function(*(shared[each.name] if isinstance(each, Named) else each for each in arguments))
     except ModelError as error:
         return Failed(error.kind, str(error))
     except ClosedInventoryError as error:

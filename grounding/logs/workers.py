@@ -63,7 +63,7 @@ def find_all(
 ) -> Generator[Audited | Skipped, None, None]:
     if isinstance(workers, Cluster):
         with workers.share(Finder, finder.inventory, finder.options) as shared:
-            yield from chain.from_iterable(workers.map(shared, _find_each, _batches(answers)))
+            yield from chain.from_iterable(workers.map(_find_each, shared, _batches(answers)))
         return
     remaining, work = iter(answers), 0
     for answer in remaining:

@@ -7,7 +7,7 @@ import pytest
 
 from ablations import ModelSpec, ablate
 from ablations.folder import RunFolder
-from grounding import ClosedInventoryError, ClosedInventoryWarning, InputError, Inventory, ScriptedModel
+from grounding import ClosedInventoryError, ClosedInventoryWarning, InputError, Inventory, Item, ScriptedModel
 from tests.fake_server import completion, error
 from tests.real_parts import TEST_MODEL
 
@@ -30,13 +30,13 @@ def by_seed(body):
 def experiment(server, tmp_path):
     server.script(by_seed)
 
-    def experiment(cluster=None, spec=None, **options):
+    def experiment(cluster=None, spec=None, inventory=INVENTORY, **options):
         """The stored responses, but for their times."""
         out = tmp_path / ("there" if cluster else "here")
         given = {"base_url": server.url, "key_variable": "WORKER_KEY" if cluster else ""} | (spec or {})
         model = ModelSpec(**{"model": "openai:m"} | given)
         options = {"configs": "C5", "embedder": None, "cluster": cluster and cluster.address} | options
-        ablate(INVENTORY, QUESTIONS, model, out=out, **options)
+        ablate(inventory, QUESTIONS, model, out=out, **options)
         return {each.key: timeless(each.model_dump(mode="json")) for each in RunFolder(out).responses()}
 
     return experiment
@@ -68,8 +68,11 @@ def test_the_responses_are_those_of_a_local_run(experiment, cluster):
 def test_a_local_model_answers_on_a_worker_as_it_does_here(experiment, cluster):
     cluster.kill(cluster.workers[0])  # One copy of the weights is enough.
     spec = {"model": f"hf:{TEST_MODEL}", "base_url": None, "key_variable": None, "concurrency": 1}
-    there = experiment(cluster, spec, max_tokens=8)
-    assert there == experiment(None, spec, max_tokens=8)
+    # Too many names to list, so that the worker must be given them all.
+    inventory = Inventory([*INVENTORY, *(Item(name=f"{n**5:x}") for n in range(2, 4000))])
+    design = {"inventory": inventory, "scope": "inventory", "max_tokens": 14, "shortlist": 1}
+    there = experiment(cluster, spec, **design)
+    assert there == experiment(None, spec, **design)
     assert [each["mechanisms"]["vocabulary"] for each in there.values()] == ["token_mask"] * 3
 
 
