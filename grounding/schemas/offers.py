@@ -8,7 +8,7 @@ from grounding.models.protocol import traits_of
 from grounding.pipeline import Pipeline
 from grounding.schemas.constraining import Constrained
 from grounding.schemas.marks import Output, marked_schema, requirements_of
-from grounding.schemas.reading import check_schema
+from grounding.schemas.validating import check_schema
 from grounding.vocabulary import Vocabulary
 
 Requirements = tuple[Requirement, ...]

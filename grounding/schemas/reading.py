@@ -1,22 +1,22 @@
 """Check one reply against a user's own schema."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from grounding._inventory import InputError, Item
+from grounding._inventory import Item
 from grounding.audit import Mention
 from grounding.drafts import Reader, findings_on
 from grounding.models.protocol import Reply
-from grounding.parsing import UnreadableReply, read_object, wrong_shape
+from grounding.parsing import UnreadableReply, read_object
 from grounding.schemas.marks import Output, Schema, requirements_of
 from grounding.schemas.references import references
+from grounding.schemas.validating import names_held, validated
 from grounding.trace import Finding
 from grounding.wrapping.answers import read_answer
-from grounding.wrapping.structures import rebuilt, value_at
+from grounding.wrapping.structures import DROP, as_json, rebuilt, value_at
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,10 @@ def _filled(data: Any, output: Output, schema: Schema, reader: Reader) -> Filled
     ]
     if wrong := findings_on(names):
         return Filled(wrong, names, left_vocabulary=None in offered)
-    if unfilled := [".".join(map(str, each.path)) for each in found if each.name is None]:
+    empty = [each for each in found if each.name is None]
+    if unfilled := [".".join(map(str, each.path)) for each in empty if not each.optional]:
         return Filled(names=names, unfilled=unfilled)
+    data = rebuilt(data, {each.path: DROP for each in empty})
     # Deepest first, since a key that is respelled changes the paths below it.
     for each, name in sorted(
         zip(named, names, strict=True), key=lambda pair: (-len(pair[0].path), pair[0].is_key)
@@ -63,7 +65,7 @@ def _filled(data: Any, output: Output, schema: Schema, reader: Reader) -> Filled
             )
         else:
             data = rebuilt(data, {each.path: name.item})
-    value = _validated(data, output)
+    value = validated(data, output)
     # Read from the value, so that defaults and validators are checked, and dropped fields are not shown.
     shown = (
         data
@@ -71,30 +73,11 @@ def _filled(data: Any, output: Output, schema: Schema, reader: Reader) -> Filled
         else TypeAdapter(output).dump_python(value, mode="json", by_alias=True)
     )
     answer = read_answer(shown, reader.auditor, reader.question, reader.where, schema=schema)
-    items = dict.fromkeys(item for name in names if (item := inventory.resolve(name.item or "")))
-    return Filled(
-        findings_on(answer.mentions), names, list(items), value, answer.text, answer.mentions, None in offered
-    )
-
-
-def _validated(data: Any, output: Output) -> Any:
-    if not isinstance(output, Mapping):
-        try:
-            return TypeAdapter(output).validate_json(json.dumps(data))
-        except ValidationError as error:
-            raise wrong_shape(error.errors()[0]["loc"], error.errors()[0]["msg"]) from None
-    import jsonschema
-
-    if problem := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(output).iter_errors(data)):
-        raise wrong_shape(problem.absolute_path, problem.message)
-    return data
-
-
-def check_schema(output: Output) -> None:
-    if isinstance(output, Mapping):
-        import jsonschema
-
-        try:
-            jsonschema.Draft202012Validator.check_schema(dict(output))
-        except jsonschema.SchemaError as error:
-            raise InputError(f"The output is not a valid JSON Schema: {error.message}.") from None
+    # Aliases and serialisers can make what the caller's object holds differ from its JSON.
+    held = [reader.judge(name, requirements_of(mark, inventory)) for name, mark in names_held(value, output)]
+    strings = {leaf.value for leaf in answer.leaves}
+    unshown = [leaf.value for leaf in as_json(value)[1] if not leaf.is_key and leaf.value not in strings]
+    hidden = reader.audit("\n\n".join(unshown)) if unshown else ()
+    items = dict.fromkeys(item for name in (*names, *held) if (item := inventory.resolve(name.item or "")))
+    findings = findings_on([*answer.mentions, *held, *hidden])
+    return Filled(findings, names, list(items), value, answer.text, answer.mentions, None in offered)

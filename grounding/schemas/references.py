@@ -2,12 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, RootModel
 
-from grounding.schemas.marks import MARK, Schema, resolved, schema_of_type
-from grounding.wrapping.structures import MAX_DEPTH, Path, children
+from grounding.schemas.marks import MARK, Schema, marks_of, resolved
+from grounding.wrapping.structures import MAX_DEPTH, Path, children, key_text
 
 _KINDS: dict[str, Any] = {"string": str, "array": list | tuple | set | frozenset, "null": type(None)}
 
@@ -18,6 +19,8 @@ class Reference(NamedTuple):
     """None where the schema demands a reference and the answer has none."""
     mark: Any
     is_key: bool = False
+    optional: bool = False
+    """Its field may be left out."""
 
 
 def references(value: Any, schema: Schema | None = None) -> list[Reference]:
@@ -29,10 +32,10 @@ def _walk(value: Any, node: Any, root: Schema, path: Path) -> Iterator[Reference
     if len(path) > MAX_DEPTH:
         return
     if isinstance(value, BaseModel) or (dataclasses.is_dataclass(value) and not isinstance(value, type)):
-        node = root = schema_of_type(type(value), by_alias=False)
+        node = root = marks_of(type(value))
         if isinstance(value, RootModel):
             value, path = value.root, (*path, "root")
-    node = resolved(node, root)
+    node, value = resolved(node, root), value.value if isinstance(value, Enum) else value
     if "anyOf" in node:
         branches = [resolved(branch, root) for branch in node["anyOf"]]
         # A string that fits an unmarked branch, such as Literal["none"], is no reference.
@@ -53,8 +56,10 @@ def _walk(value: Any, node: Any, root: Schema, path: Path) -> Iterator[Reference
         fields, keys = node.get("properties", {}), resolved(node.get("propertyNames"), root).get(MARK)
         for key, part in (children(value) or {}).items():
             if keys:
-                yield Reference((*path, key), str(key), keys, is_key=True)
-            yield from _walk(part, fields.get(key, node.get("additionalProperties")), root, (*path, key))
+                yield Reference((*path, key), key_text(key), keys, is_key=True)
+            optional = key in fields and key not in node.get("required", ())
+            for each in _walk(part, fields.get(key, node.get("additionalProperties")), root, (*path, key)):
+                yield each._replace(optional=True) if optional and each.path == (*path, key) else each
 
 
 def _fits(value: Any, branch: Schema, root: Schema) -> bool:

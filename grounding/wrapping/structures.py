@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from grounding._inventory import InputError
 
@@ -29,11 +29,17 @@ class Leaf(NamedTuple):
 
 def children(value: Any) -> dict[Any, Any] | None:
     """None for a value with no parts."""
-    if isinstance(value, Mapping | BaseModel):
+    if isinstance(value, BaseModel):
+        return dict(iter(value)) | {name: getattr(value, name) for name in type(value).model_computed_fields}
+    if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return dict(enumerate(value)) if isinstance(value, _SEQUENCES) else None
+
+
+def key_text(key: Any) -> str:
+    return str(key.value if isinstance(key, Enum) else key)
 
 
 def value_at(value: Any, path: Path) -> Any:
@@ -59,6 +65,8 @@ def as_json(value: Any) -> tuple[str, list[Leaf]]:
 def _json_parts(value: Any, path: Path) -> Iterator[str | Leaf]:
     if len(path) > MAX_DEPTH:
         raise InputError(f"The answer is nested more than {MAX_DEPTH} levels deep, or contains itself.")
+    if isinstance(value, RootModel):
+        value, path = value.root, (*path, "root")
     value = value.value if isinstance(value, Enum) else value
     parts = children(value)
     if parts is None:
@@ -70,7 +78,7 @@ def _json_parts(value: Any, path: Path) -> Iterator[str | Leaf]:
     for number, (key, part) in enumerate(parts.items()):
         yield ", " * bool(number)
         if not listed:
-            yield from (Leaf((*path, key), str(key), 0, 0, is_key=True), ": ")
+            yield from (Leaf((*path, key), key_text(key), 0, 0, is_key=True), ": ")
         yield from _json_parts(part, (*path, key))
     yield "]" if listed else "}"
 
@@ -86,8 +94,16 @@ def rebuilt(value: Any, changes: Mapping[Path, Any]) -> Any:
     changed = {key: rebuilt(parts[key], inner) for key, inner in below.items()}
     kept = {key: part for key, part in (parts | changed).items() if part is not DROP}
     if isinstance(value, BaseModel):
+        if not changed.keys().isdisjoint(type(value).model_computed_fields):
+            raise ValueError("a computed field cannot be edited")
+        if isinstance(value, RootModel):
+            return value.model_validate(kept["root"], by_name=True)
         given = {key: part for key, part in kept.items() if key in value.model_fields_set or key in changed}
         return value.model_validate(given, by_name=True)
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        if len(kept) < len(value):
+            raise ValueError("a named tuple cannot lose a field")
+        return type(value)(*kept.values())
     if isinstance(value, _SEQUENCES):
         return next(kind for kind in _SEQUENCES if isinstance(value, kind))(kept.values())
     return kept if isinstance(value, Mapping) else dataclasses.replace(value, **changed)
