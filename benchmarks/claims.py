@@ -76,10 +76,12 @@ def main() -> None:
     for path in args.files:
         lines = [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
         counts: Counter[tuple[str, str]] = Counter()
+        unread = 0
         started = time.process_time()
         for line in (line for line in lines if args.half in ("all", half_of(line))):
             claims = claims_in(line, check, auditor_for(line["inventory"], args.data))
             counts[line["label"], verdict_on(claims)] += 1
+            unread += not claims
             if args.errors and verdict_on(claims) != line["label"]:
                 print(line["label"], json.dumps(line["text"], ensure_ascii=False))
                 for claim in claims:
@@ -92,6 +94,7 @@ def main() -> None:
         print("  contradicted, found so:     ", share(counts, VERDICTS[1:2], "contradicted"))
         print("  true, called contradicted:  ", share(counts, VERDICTS[:1], "contradicted"))
         print("  silent, called contradicted:", share(counts, VERDICTS[2:], "contradicted"))
+        print("  lines that yield no claim:  ", unread)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,12 @@
 
 import re
 
-from grounding.checks.claims.clauses import FINITE, is_remark, only_terms
+from grounding.checks.claims.clauses import FINITE, is_opinion, is_remark, only_terms
 from grounding.checks.claims.english import PREPOSITIONS
 from grounding.checks.claims.page import NAME, Page
 from grounding.checks.claims.subjects import Anchor
+from grounding.checks.claims.terms import has_term, terms_in
+from grounding.checks.claims.words import read
 
 _DOES_WITH = re.compile(
     rf"you\s(?:can|cannot|have to|must|need to)|(?:with|in)\s++{NAME}++\s*+,|there\s(?:is|are)\b"
@@ -28,12 +30,25 @@ _COST = re.compile(
     rf"you\scan\s(?:get|use|download|install)\s++{NAME}++\s++for\s(free)\s*+[.!]?\s*+$", re.IGNORECASE
 )
 _DESCRIBES_FIRST = re.compile(
-    rf"""(?:(?P<kind>being|as(?=\ an?\ (?!result|rule|bonus|beginner|student|side|last|first|next|start)))\s
+    rf"""(?:(?P<kind>being|as(?=\ an?\ ))\s
       |(?P<has>(?:with|thanks\ to)\ its)\s|(?P<price>at\ (?:just\ |only\ )?)(?=[$€£\d])
       |(?=(?:weighing|costing|priced|licensed|written\ in|(?:made|developed)\ by)\s))
     (?P<said>(?:[^,{NAME}]|,(?=\d)){{2,120}}+),\s++(?:the\s++)?$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OF_A_LIST = re.compile(
+    r"""[\s#]*+(?:(?:all\ of\ )?(?:these|they|the\ following)(?:\ [a-z]++)?\ are\ (?:all\ |both\ )?(?P<all>[^:]{3,60}):
+      |(?:here\ are\ )?(?:some\ |a\ few\ |two\ |three\ )?(?P<kind>[^:]{3,40}?)\ (?:tools|options|software):?)\s*+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def said_of_list(lead_in: str) -> str:
+    """The price or licence that "These are free:" or "Paid tools" gives to each entry below."""
+    found = _OF_A_LIST.fullmatch(lead_in)
+    said = (found["all"] or found["kind"]) if found else ""
+    # "Free and paid tools" sorts nothing.
+    return f"is {said}" if only_terms(said) and len(list(terms_in(said, read(said)))) == 1 else ""
 
 
 def read_without_subject(page: Page, start: int, end: int) -> None:
@@ -67,8 +82,10 @@ def read_lead_in(page: Page, start: int, subject: Anchor) -> bool:
     """As in "Being free, A suits students" and "With its 3D viewer, A is a good start"."""
     lead = _DESCRIBES_FIRST.match(page.masked, start, subject.start)
     if lead and subject.form == "subject" and len(subject.topic) == 1 and (item := subject.topic[0]):
-        verb = "is " if lead["kind"] else "has " if lead["has"] else ""
-        page.add(item, verb + page.words(*lead.span("said")), *lead.span("said"))
+        said = ("is " if lead["kind"] else "has " if lead["has"] else "") + page.words(*lead.span("said"))
+        # "As a student," and "As an example," do not describe the subject.
+        aside = is_opinion(said) or (lead[0].casefold().startswith("as") and not has_term(said))
+        page.add(item, said, *lead.span("said"), aside=aside)
         return True
     return False
 

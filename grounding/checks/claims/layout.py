@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from grounding._inventory import Item
 from grounding.checks.claims.clauses import FINITE
+from grounding.checks.claims.indirect import said_of_list
 from grounding.checks.claims.page import NAME, Page, Topic
 from grounding.checks.claims.platforms import is_platform
 from grounding.checks.claims.sentences import read_sentence
@@ -49,6 +50,7 @@ class Layout:
         entries: list[tuple[int, Topic]] = []
         header: list[Span] = []
         owner, fresh, aside = about, True, False
+        shared = ""
         for passage in passages(lines):
             text = lines[passage.start : passage.end]
             start, end = offset + passage.end - len(without_bullet(text)), offset + passage.end
@@ -58,6 +60,8 @@ class Layout:
             header = []
             if passage.kind == "code" or not text.strip():
                 continue
+            if passage.kind == "heading" or (passage.kind != "entry" and not passage.depth):
+                shared = said_of_list(self.page.words(start, end))
             if passage.kind == "heading":
                 sections = [section for section in sections if section[0] < passage.depth]
                 sections.append((passage.depth, self._heading(start, end) or sections[-1][1]))
@@ -72,6 +76,9 @@ class Layout:
                 if passage.kind == "entry":
                     self.subjects.topic = owner
                 led = self._line(start, end, owner, entry=passage.kind == "entry", aside=aside)
+                if shared and passage.kind == "entry" and not passage.depth and led and led[0]:
+                    name = next(iter(self.page.mentions(start, end)), None)
+                    self.page.add(led[0], shared, *(name[:2] if name else (start, end)), aside=True)
                 if led:
                     owner, aside = led, False
                 elif text.rstrip(" *\r\n").endswith(":") and len(self.subjects.topic) == 1:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grounding.checks.claims.english import IMPLIES, NOT_ABSENCES, PREPOSITIONS
+from grounding.checks.claims.english import IMPLIES, NOT_ABSENCES, PREPOSITIONS, THIRD_PERSON
 from grounding.checks.claims.quantities import Quantity, holds, quantities_in
 from grounding.checks.claims.reading import Point, Reading, verdict_of
 from grounding.checks.claims.terms import Term, as_stated, terms_in
@@ -16,6 +16,7 @@ from grounding.rendering import shorten
 _MAX_QUOTE = 400
 _MAX_SENTENCE = 1_000
 _PLACES_PER_WORD = 20
+_BEFORE_VERB = frozenset(["and", "that", "which", "it", "then", "also"])
 _IMPLIED = {key_of(word): tuple(map(key_of, implied.split())) for word, implied in IMPLIES.items()}
 
 
@@ -28,6 +29,8 @@ class Place(NamedTuple):
     """It is about the item as a whole, not one of the things in a list."""
     before: Word | None = None
     """The word that runs straight on to it."""
+    verbs: frozenset[str] = frozenset()
+    """The keys of the verbs whose clause it is in."""
 
 
 class Prose:
@@ -49,17 +52,17 @@ class Prose:
         words = read(sentence)
         has_target = any(word.role == "target" for word in words)
         listing = next((word.start for word in words if word.phrase or word.text == "with"), len(sentence))
+        verbs = _verbs_over(words)
         for previous, word in zip([None, *words], words, strict=False):
-            before = previous if previous and word.start <= previous.end + 1 else None
+            lead = previous if previous and word.start <= previous.end + 1 else None
+            general = word.start < listing or not describes
             forms = [
                 word,
                 *(word._replace(key=key) for key in _IMPLIED.get(word.key, ()) if not word.negated),
             ]
-            for form in filter(None, (*forms, absence(word), before and joined(before, word))):
+            for form in filter(None, (*forms, absence(word), lead and joined(lead, word))):
                 if len(places := self.places[form.key]) < _PLACES_PER_WORD:
-                    places.append(
-                        Place(form, quote, has_target, word.start < listing or not describes, before)
-                    )
+                    places.append(Place(form, quote, has_target, general, lead, verbs[word]))
         if describes:
             self.terms += [(term, quote) for term in _epithets(sentence, self._names)]
             self.terms += [(term, quote) for term in map(as_stated, terms_in(sentence, words)) if term]
@@ -72,6 +75,24 @@ class Prose:
 
     def has(self, key: str) -> bool:
         return key in self.places
+
+
+def _verbs_over(words: list[Word]) -> dict[Word, frozenset[str]]:
+    """In "reads and checks maps, and writes reports", maps are read and checked, but not written."""
+    over: dict[Word, frozenset[str]] = {}
+    verbs: frozenset[str] = frozenset()
+    has_object = False
+    for before, word, after in zip([None, *words], words, [*words[1:], None], strict=False):
+        opens = not before or before.phrase != word.phrase or before.text.casefold() in _BEFORE_VERB
+        # "Plots of loss" and "plots," are nouns.
+        goes_on = after and after.phrase == word.phrase and after.text not in PREPOSITIONS
+        if word.text.casefold() in THIRD_PERSON and opens and (goes_on or not (before and has_object)):
+            meant = frozenset([word.key, *_IMPLIED.get(word.key, ())])
+            verbs, has_object = frozenset() if word.light else meant if has_object else verbs | meant, False
+        else:
+            has_object = has_object or not word.light
+        over[word] = verbs
+    return over
 
 
 def absence(word: Word) -> Word | None:

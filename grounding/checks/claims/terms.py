@@ -37,6 +37,10 @@ _PERMISSIVE = frozenset(["mit", "apache", "bsd", "isc", "unlicense"])
 
 PRICE_KINDS = frozenset(["freemium", "free tier", "wholly free", "free", "paid"])
 TERM_KEYS = frozenset(map(key_of, ["price", "licence", "released", "distributed", "terms"]))
+_PAYING = TERM_KEYS | set(map(key_of, ["need", "charge", "pay", "buy"]))
+_OTHERS = frozenset(
+    ["tools", "programs", "applications", "apps", "products", "packages", "solutions", "options"]
+)
 # For each thing that a record may say, the claims that it bears out and those that it rules out.
 _FOLLOWS = {
     "free": ({"free", "wholly free", "free tier"}, {"paid", "freemium"}),
@@ -78,12 +82,24 @@ def _of_the_subject(words: list[Word], at: int, end: int) -> bool:
     if any(not word.light and word.key not in TERM_KEYS for word in before[:verb]):
         return False
     after = next((word for word in words[at:] if word.start >= end), None)
+    # In "rivals many paid tools", others are paid.
+    others = after and after.text in _OTHERS and not all(word.light for word in before)
+    if others or _is_object(before):
+        return False
     describes_next = (
         after and after.phrase == here.phrase and after.sentence == here.sentence and not after.light
     )
     if not after or not describes_next or after.key in TERM_KEYS:
         return True
     return not any(word in PREPOSITIONS or word in THIRD_PERSON or word in ("has", "have") for word in said)
+
+
+def _is_object(before: list[Word]) -> bool:
+    """As in "replaces proprietary tools" and "can avoid paid licences"."""
+    if not before or before[-1].light or before[-1].key in _PAYING:
+        return False
+    said = [word.text.casefold() for word in before[-2:]]
+    return said[-1] in THIRD_PERSON or (said[0] in ("can", "to") and not said[-1].endswith("ly"))
 
 
 def as_stated(term: Term) -> Term | None:

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from grounding.checks.claims.english import KINDS, OPPOSITES, THIRD_PERSON, VERBS
 from grounding.checks.claims.prose import Place, Prose, absence, joined
-from grounding.checks.claims.reading import Point, Reading
+from grounding.checks.claims.reading import Point, Reading, Verdict
 from grounding.checks.claims.words import NEED, Word, key_of
 from grounding.checks.protocol import Evidence
 
 _KINDS = frozenset(map(key_of, KINDS))
+_DESCRIBING = frozenset(["is", "has", "a", "an", "very"])
 _OPPOSITES = {
     key_of(word): frozenset(map(key_of, other.split()))
     for line in OPPOSITES.strip().splitlines()
@@ -28,8 +29,14 @@ def compare_words(reading: Reading, texts: Sequence[Prose]) -> None:
         )  # The word is there in another role, which fools verifiers.
     for first, second in pairwise(list(found)):
         if opposite := _opposed(first, second, found):
-            reading.points.append(Point("contradicted", opposite.quote, opposite.quote.text))
+            # What is made for high speeds may cope with low ones, but what is fast is not slow.
+            lead = {word.text.casefold() for word in reading.words if word.start < first.start}
+            describes = lead <= _DESCRIBING
+            verdict: Verdict = "contradicted" if describes else "unverifiable"
+            reading.points.append(Point(verdict, opposite.quote, opposite.quote.text))
             found[first] = [opposite]
+        elif _under_another_verb(first, second, found):
+            reading.points.append(Point("unverifiable"))
         elif found[first] and found[second] and not _belong_together(first, second, found):
             found[second] = []
     # What the text does without is not needed, whichever verb it uses.
@@ -87,6 +94,19 @@ def _opposed(first: Word, second: Word, found: Found) -> Place | None:
     if both or any(key == first.key for key, _ in described):
         return None
     return next((place for key, place in described if key in _OPPOSITES[first.key]), None)
+
+
+def _under_another_verb(verb: Word, following: Word, found: Found) -> bool:
+    """What "reads maps and writes reports" does not read reports."""
+    quotes = {place.quote for place in found[verb] if verb.key in place.verbs}
+    return (
+        verb.text.casefold() in THIRD_PERSON
+        and bool(found[following])
+        and all(
+            place.quote in quotes and place.verbs and verb.key not in place.verbs
+            for place in found[following]
+        )
+    )
 
 
 def _denial(denied: list[list[Place]]) -> Point:

@@ -72,7 +72,7 @@ def key_of(word: str) -> str:
     return _SAME.get(stem, stem)
 
 
-NEED = key_of("need")
+NEED, _CONVERT = key_of("need"), key_of("convert")
 
 
 def read(text: str) -> list[Word]:
@@ -98,6 +98,8 @@ def read(text: str) -> list[Word]:
             role = "language"
         else:
             role = _ROLES.get(plain, "" if plain in _ENDS_ROLE else role)
+            if plain == "to" and any(w.key == _CONVERT and w.sentence == sentence for w in words[-6:]):
+                role = "target"
             if plain in ("is", "are") and words and words[-1].negated and not words[-1].light:
                 negated = False  # In "no cable is needed", only the cable is denied.
             if plain == "no" and words and words[-1].key == NEED and not negated:
