@@ -204,6 +204,7 @@ class Grounder:
         called `context`, `vocabulary`, `schema`, `briefing` or `feedback` is given that.
         """
         held = self.screen("", **terms).terms  # Bad terms should fail here, and not at the first question.
+        held.refuse_stray_arguments()
         if agent is None:
             return functools.partial(self.wrap, **vars(held))
         name = getattr(agent, "__qualname__", type(agent).__name__)

@@ -20,7 +20,14 @@ _OFFERS: dict[str, Mechanisms] = {
     "schema": {"vocabulary": "prompt", "schema": "prompt"},
     "briefing": {"context": "prompt", "vocabulary": "prompt"},
 }
-_OUR_TYPES = re.compile(r"\b(?:str|list|tuple|dict|Sequence|Mapping|Briefing|Any|object)\b", re.IGNORECASE)
+_TYPES = {
+    "context": "str",
+    "feedback": "str",
+    "vocabulary": "list|tuple|Sequence|Collection|Iterable",
+    "schema": "dict|Mapping",
+    "briefing": "Briefing",
+}
+_TYPE_ARGUMENTS = re.compile(r"(?<!Optional)(?<!Union)(?<!Annotated)\[[^\[\]]*\]")
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
@@ -33,7 +40,10 @@ def wrap_agent(agent: Callable[..., Any], screen: Callable[[str], Screening]) ->
         raise InputError(
             "wrap needs a function. For a framework's agent, give its method: agent.invoke, say."
         )
-    signature = inspect.signature(agent)
+    try:
+        signature = inspect.signature(agent)
+    except ValueError:  # Compiled functions may have none.
+        signature = inspect.signature(lambda *args, **kwargs: None)
 
     async def awaited(call: _Call, pending: Awaitable[Any] | None = None) -> Result:
         waiting = [pending] if pending else []
@@ -66,7 +76,12 @@ def wrap_agent(agent: Callable[..., Any], screen: Callable[[str], Screening]) ->
 
 def _takes(parameter: inspect.Parameter) -> bool:
     """A framework's method may have a `context` of its own, which its annotation gives away."""
-    return parameter.annotation is parameter.empty or bool(_OUR_TYPES.search(str(parameter.annotation)))
+    if parameter.annotation is parameter.empty:
+        return True
+    written, found = str(parameter.annotation), 1
+    while found:  # A `dict[str, Any]` is neither a `str` nor `Any`.
+        written, found = _TYPE_ARGUMENTS.subn("", written)
+    return bool(re.search(rf"\b(?:{_TYPES[parameter.name]}|Any|object)\b", written, re.IGNORECASE))
 
 
 class _Call:
@@ -79,13 +94,17 @@ class _Call:
         parameters = given.signature.parameters
         self._first = next((name for name in given.arguments if name not in ("self", "cls")), "")
         first = given.arguments.get(self._first)
-        spread = self._first and parameters[self._first].kind is inspect.Parameter.VAR_POSITIONAL
-        self._screening = screen(question_in(first[0] if spread and first else first))
+        self._spread = any(p.name == self._first and p.kind is p.VAR_POSITIONAL for p in parameters.values())
+        first = first[0] if isinstance(first, tuple) and self._spread else first
+        self._screening = screen(question_in(first))
         # What the caller passes is never replaced, and `**kwargs` asks for nothing.
+        passed = {*given.arguments, *(agent.keywords if isinstance(agent, functools.partial) else ())}
         self._open = {
-            n for n, p in parameters.items() if n not in given.arguments and p.kind not in _VARIADIC
+            name
+            for name, each in parameters.items()
+            if name in _TYPES and name not in passed and each.kind not in _VARIADIC and _takes(each)
         }
-        self._asked = [name for name in _OFFERS if name in self._open and _takes(parameters[name])]
+        self._asked = [name for name in _OFFERS if name in self._open]
         for name in self._asked:
             self._screening.mechanisms |= _OFFERS[name]
         if self._screening.gives_feedback and "feedback" not in self._open and not isinstance(first, str):
@@ -107,6 +126,9 @@ class _Call:
             arguments[name] = briefing if name == "briefing" else getattr(briefing, name)
         if "feedback" in self._open:
             arguments["feedback"] = turn.feedback
+        elif turn.feedback and self._spread:
+            question, *rest = arguments[self._first]
+            arguments[self._first] = (f"{question}\n\n{turn.feedback}", *rest)
         elif turn.feedback:
             arguments[self._first] += f"\n\n{turn.feedback}"
         call = self._given.signature.bind_partial()

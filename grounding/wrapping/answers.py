@@ -1,11 +1,14 @@
 """An agent's answer, text or structured: the names in it, and the same answer with some removed or marked."""
 
+import dataclasses
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from pydantic import BaseModel
 
 from grounding._inventory import Requirement
 from grounding.audit import Auditor, Mention
@@ -13,7 +16,7 @@ from grounding.checks.protocol import Assessment
 from grounding.schemas.marks import Schema, requirements_of
 from grounding.schemas.references import references
 from grounding.wrapping.edits import Edit, Fault, annotations, edited, removals, span_of
-from grounding.wrapping.structures import DROP, Leaf, Path, as_json, rebuilt, value_at
+from grounding.wrapping.structures import DROP, Leaf, Path, as_json, children, rebuilt, value_at
 
 _JSON = re.compile(r"\s*(?:```(?:json)?\s*)?([{\[].*[}\]])", re.DOTALL)
 
@@ -90,7 +93,9 @@ def read_answer(
     if data is None:
         return Answer(content, content, auditor.audit(content, question=question, where=where).mentions)
     text, leaves = as_json(data)
-    exact = {(leaf.path, False): True for leaf in leaves if _is_name(leaf.path, set(name_fields), schema)}
+    fields = set(name_fields)
+    fields |= _aliased(data, fields)
+    exact = {(leaf.path, False): True for leaf in leaves if _is_name(leaf.path, fields, schema)}
     exact |= {(each.path, each.is_key): each.mark for each in references(data, schema)}
     named = [leaf for leaf in leaves if (leaf.path, leaf.is_key) in exact and leaf.value.strip()]
     judged = [
@@ -99,11 +104,17 @@ def read_answer(
         ).model_copy(update={"text": text[leaf.start : leaf.end], "start": leaf.start, "end": leaf.end})
         for leaf in named
     ]
-    starts = [leaf.start for leaf in named]
+    # A field that the user declared, such as `bestOne`, is not the model's wording, whatever it looks like.
+    declared = {*fields, *_declared(data, schema)}
+    settled = sorted(
+        {*named, *(leaf for leaf in leaves if leaf.is_key and leaf.value in declared)},
+        key=lambda leaf: leaf.start,
+    )
+    starts = [leaf.start for leaf in settled]
     found = [
         mention
         for mention in auditor.audit(text, question=question, where=where).mentions
-        if (at := bisect_right(starts, mention.start)) == 0 or named[at - 1].end < mention.start
+        if (at := bisect_right(starts, mention.start)) == 0 or settled[at - 1].end < mention.start
     ]
     return Answer(content, text, sorted([*judged, *found], key=lambda m: m.start), data, leaves)
 
@@ -111,6 +122,34 @@ def read_answer(
 def _is_name(path: Path, fields: set[str], schema: Schema | None) -> bool:
     keys = [step for step in path if isinstance(step, str)]
     return (keys == ["picks", "name"] and not schema) or not fields.isdisjoint(keys[-1:])
+
+
+def _declared(data: Any, schema: Schema | None) -> Iterator[str]:
+    for node in _within(schema):
+        if isinstance(node, Mapping) and isinstance(node.get("properties"), Mapping):
+            yield from node["properties"]
+    for value in _within(data):
+        if isinstance(value, BaseModel):
+            yield from type(value).model_fields
+        elif dataclasses.is_dataclass(value):
+            yield from (field.name for field in dataclasses.fields(value))
+
+
+def _aliased(data: Any, aliases: set[str]) -> set[str]:
+    """The pydantic fields that go by one of these names in JSON."""
+    return {
+        name
+        for value in _within(data)
+        if isinstance(value, BaseModel)
+        for name, field in type(value).model_fields.items()
+        if not aliases.isdisjoint((field.alias, field.serialization_alias))
+    }
+
+
+def _within(value: Any) -> Iterator[Any]:
+    yield value
+    for part in (children(value) or {}).values():
+        yield from _within(part)
 
 
 def _parsed(text: str) -> Any:

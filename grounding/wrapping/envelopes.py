@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from grounding._inventory import InputError
+from grounding.results import Result
 from grounding.wrapping.structures import Path, children, rebuilt, value_at
 
 _QUESTION_KEYS = ("question", "query", "input", "prompt")
@@ -18,6 +19,8 @@ class Envelope(NamedTuple):
     is_message: bool = False
     earlier: Sequence[Path] = ()
     """Texts that come before the one at `path`. They are read with it, and an edit moves them into it."""
+    unread: Sequence[str] = ()
+    """The fields that the user added to a graph's state. They may hold documents, or another answer."""
 
 
 def question_in(given: Any) -> str:
@@ -84,6 +87,10 @@ def envelope_of(returned: Any) -> Envelope:
             "pydantic model. To check a stream, use the proxy (`grounding serve`)."
         )
     kind = type(returned).__name__
+    if isinstance(returned, Result):
+        raise InputError(
+            "The agent returned a Result, which is checked already. Return its `text` or `output`."
+        )
     if kind == "AgentRunResult":
         return _of_pydantic_ai(fields["output"])
     if kind == "GraphOutput":  # LangGraph
@@ -102,9 +109,11 @@ def envelope_of(returned: Any) -> Envelope:
     history = fields.get("messages")
     # A LangChain agent ends with a tool's message when that tool gives the structured or the direct answer.
     if isinstance(history, list) and history and _is_reply(history[-1], "tool"):
+        own = (key for key in fields if key not in ("messages", "structured_response"))
+        unread = [str(key) for key in own if isinstance(fields[key], str) or children(fields[key])]
         if fields.get("structured_response") is not None:
-            return Envelope(("structured_response",))
-        return _under(("messages", len(history) - 1), _of_message(history[-1]))
+            return Envelope(("structured_response",), unread=unread)
+        return _under(("messages", len(history) - 1), _of_message(history[-1]))._replace(unread=unread)
     return _of_message(returned) if _is_reply(returned) else Envelope()
 
 
@@ -112,9 +121,19 @@ def _of_message(message: Any) -> Envelope:
     fields = children(message) or {}
     calls = [call for key in ("tool_calls", "invalid_tool_calls") for call in fields.get(key) or ()]
     calls += [fields["function_call"]] if fields.get("function_call") else []
+    content = fields.get("content")
+    parts = [children(part) or {"text": part} for part in content] if isinstance(content, list) else []
+    if not calls:  # Anthropic's are parts of the content. LangChain gives them in both places.
+        calls = [
+            {"name": p.get("name"), "args": p.get("input")} for p in parts if p.get("type") == "tool_use"
+        ]
     if fields.get("parsed") is not None:
         return Envelope(("parsed",), calls)
-    return Envelope(("content",), calls, is_message=True)
+    if isinstance(content, list):
+        is_data = any(part.keys().isdisjoint(("type", "text")) for part in parts)
+    else:
+        is_data = children(content) is not None
+    return Envelope(("content",), calls, is_message=not is_data)
 
 
 def _of_response(output: Sequence[Any]) -> Envelope:

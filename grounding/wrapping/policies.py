@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from grounding._inventory import ClosedInventoryError, InputError, Where
 from grounding.results import Result
 from grounding.schemas.marks import Output, marked_schema
+from grounding.schemas.validating import check_schema
 from grounding.wrapping.tool_calls import offered_names
 
 Policy = Literal["reject", "remove", "annotate", "raise", "observe", "retry"]
@@ -39,6 +40,8 @@ class Terms:
     def __post_init__(self) -> None:
         if self.policy not in POLICIES:
             raise InputError(f"Unknown policy {self.policy!r}. Use one of {', '.join(POLICIES)}.")
+        if self.output is not None:
+            check_schema(self.output)
         # Terms serve many calls, so nothing may be an iterator.
         given = self.arguments
         arguments = dict(given) if isinstance(given, Mapping) else dict.fromkeys(_several(given))
@@ -47,6 +50,14 @@ class Terms:
         object.__setattr__(self, "arguments", arguments)
         object.__setattr__(self, "name_fields", _several(self.name_fields))
         object.__setattr__(self, "tools", None if self.tools is None else _several(self.tools))
+
+    def refuse_stray_arguments(self) -> None:
+        """A misspelt tool would leave its argument unchecked. The proxy's tools vary, so it does not ask."""
+        if self.tools is not None:
+            names = offered_names(self.tools)
+            for path in self.arguments:
+                if not path.startswith(tuple(f"{name}." for name in names)):
+                    raise InputError(f"The argument {path!r} is of none of the tools: {', '.join(names)}.")
 
     @property
     def options(self) -> dict[str, Any]:
@@ -63,5 +74,9 @@ class Terms:
         }
 
 
-def _several(given: Iterable[Any]) -> tuple[Any, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+def _several(given: Any) -> tuple[Any, ...]:
+    if isinstance(given, str) or callable(given):
+        return (given,)
+    # One tool's definition, as against a dict of tools by name.
+    one = isinstance(given, Mapping) and isinstance(given.get("name", given.get("type")), str)
+    return (given,) if one else tuple(given or ())

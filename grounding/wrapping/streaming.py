@@ -12,6 +12,7 @@ from grounding.drivers import drive
 from grounding.outcomes import failed
 from grounding.passages import Passage, is_fence, passages
 from grounding.results import Result
+from grounding.wrapping.deciding import passed
 from grounding.wrapping.edits import annotations, edited, removals
 from grounding.wrapping.screening import Screening
 
@@ -88,14 +89,12 @@ class StreamGate:
             seen = {mention.start: mention for mention in (*whole.answer.mentions, *self._offenders)}
             whole = replace(whole, answer=replace(whole.answer, mentions=list(seen.values())))
         trace = screening.trace_of(whole)
-        mended = self._policy in ("remove", "annotate") and not whole.call_findings
+        mended = self._policy in ("remove", "annotate") and not whole.unmendable
         if whole.findings and not mended:
             return failed(trace)
         action = {"remove": "removed", "annotate": "annotated"}.get(self._policy) if self._offenders else None
         sent = whole if self._sent == self._text else screening.check(_message(self._sent, tool_calls))
-        result = screening.passed(
-            trace, sent, marked_from=whole if action == "annotated" else None, action=action
-        )
+        result = passed(trace, sent, marked_from=whole if action == "annotated" else None, action=action)
         # What follows a name can show that it was one, when it is too late to remove it.
         leaked = self._policy == "remove" and any(mention.fails for mention in result.mentions)
         if leaked or (action == "removed" and result.status != "grounded"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from typing import Annotated, Any, NamedTuple, NotRequired
 
 import pytest
@@ -146,3 +146,10 @@ def test_a_mark_that_would_not_be_checked_is_refused(bench):
     with pytest.raises(InputError, match="under patternProperties"):
         ask(bench, {"type": "object", "patternProperties": {".*": MARKED}}, "{}")
     assert ask(bench, {"type": "object", "properties": {"then": MARKED}}, {"then": "KiCad"})[0].items
+
+
+def test_a_declared_field_is_not_taken_for_a_name(bench, wrapped):
+    assert wrapped(make_dataclass("Advice", ["bestOne"])("KiCad")).status == "grounded"
+    schema = {"type": "object", "properties": {"bestOne": MARKED}}
+    result, _ = ask(bench, schema, {"bestOne": "KiCad"})
+    assert (result.status, result.mentions) == ("grounded", ())
