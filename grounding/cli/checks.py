@@ -124,9 +124,8 @@ def _check(name: str, arguments: dict[str, Any], earlier: Sequence[Check]) -> Ch
     if "classifier" not in arguments:
         raise InputError("The classifier's options go with --classifier FILE.")
     claims = next((each for each in earlier if each.name == "claims"), "claims")
-    return ClassifierCheck(
-        **arguments | {"unsure": "retry" if arguments.get("unsure") == "retry" else claims}
-    )
+    arguments["unsure"] = "retry" if arguments.get("unsure") == "retry" else claims
+    return ClassifierCheck(**arguments)
 
 
 def record_options(command: Command) -> Command:
