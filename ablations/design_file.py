@@ -1,6 +1,5 @@
 """A design as a TOML file, whose keys are the options of `grounding ablate`."""
 
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import click
 
 from grounding import InputError
+from grounding.cli.defaults import read_toml
 
 _PATHS = ("inventory", "queries", "out")
 _SPELLINGS = {"agents": "agent", "efforts": "effort", "columns": "column"}
@@ -20,10 +20,12 @@ class CommandWithDesign(click.Command):
         typed = self.make_parser(ctx).parse_args(list(args))[0]
         if not isinstance(path := typed.get("design"), str):
             return super().parse_args(ctx, args)
-        design = _read(Path(path))
+        design = read_toml(Path(path))
         models = design.pop("models", [])
         if "--model" not in {arg.partition("=")[0] for arg in args}:
             listed = models if isinstance(models, list) else [models]
+            if listed and ctx.default_map:  # The design's models replace the default one.
+                ctx.default_map.pop("models", None)
             ctx.meta["models"] = [each if isinstance(each, dict) else {"model": each} for each in listed]
         else:
             design.pop("model", None)
@@ -50,10 +52,3 @@ class CommandWithDesign(click.Command):
                 yield from (
                     f"{flag}={each}" for each in (values if options[flag].multiple else [",".join(values)])
                 )
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except ValueError as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None

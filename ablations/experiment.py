@@ -98,4 +98,6 @@ def _prepare(
     design = read_design({"models": models, **options})
     settings = dict(design.settings.model_copy(update={"vote": None, "max_risk": None}))
     grounder = Grounder(inventory, None, embedder=embedder, profile=profile, progress=embedding, **settings)
-    return design, grounder, Signals(grounder, design.settings, *parts)
+    signals = Signals(grounder, design.settings, *parts)
+    signals.refuse_unused(design.configs)
+    return design, grounder, signals

@@ -19,7 +19,12 @@ from grounding.models import load_model
 
 @click.group("runs")
 def command() -> None:
-    """Score again, import and compare the runs of `grounding ablate`."""
+    """Score again, import and compare the runs of `grounding ablate`.
+
+    \b
+    Example:
+      grounding runs compare runs/main runs/branch
+    """
 
 
 @command.command("score")

@@ -1,5 +1,6 @@
 """Arms such as `full+claims+vote`: the full pipeline with optional signals switched on."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from grounding import Grounder, InputError, Settings
@@ -46,6 +47,16 @@ class Signals:
             "panel": loaded.panel if "consensus" in wanted else (),
             "max_risk": risk if "consensus" in wanted else None,
         }
+
+    def refuse_unused(self, configs: Sequence[str]) -> None:
+        loaded = self._loaded
+        given = {"vote": self._settings.vote, "critic": loaded.critic, "consensus": loaded.panel}
+        named = [*(check.name for check in loaded.checks), *(name for name, part in given.items() if part)]
+        used = {signal for config in configs for signal in signals_of(config)}
+        if unused := [
+            name for name in named if name not in used and (name, "classifier" in used) != ("claims", True)
+        ]:
+            raise InputError(f"No arm uses the options for {unused[0]}. Add full+{unused[0]} to --configs.")
 
     def identity(self, config: str) -> dict[str, Any]:
         """What decides the arm's responses besides the settings, so that a resumed run can be held to it."""

@@ -4,10 +4,12 @@ import importlib
 import os
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
 from grounding._inventory import ClosedInventoryError, InputError
+from grounding.cli.defaults import FILE_NAME, default_map
 from grounding.cli.output import BAD_INPUT, SERVICE_FAILURE, note
 
 # Name: module that defines `command`, and its summary. Loaded on use, so that --help is quick.
@@ -39,6 +41,14 @@ class _CommandTable(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return importlib.import_module(COMMANDS[cmd_name][0]).command if cmd_name in COMMANDS else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, typed = super().resolve_command(ctx, args)
+        if name and command:
+            ctx.default_map = {name: default_map(name, command, typed, ctx.params["settings"])}
+        return name, command, typed
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
@@ -46,7 +56,14 @@ class _CommandTable(click.Group):
 
 @click.group(cls=_CommandTable, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="closed-inventory")
-def _grounding() -> None:
+@click.option(
+    "--settings",
+    metavar="FILE",
+    type=Path,
+    envvar="GROUNDING_SETTINGS",
+    help=f"Defaults for options.  [default: {FILE_NAME}, if it is there]",
+)
+def _grounding(settings: Path | None) -> None:
     """Make a language model recommend only what a verified inventory holds.
 
     \b

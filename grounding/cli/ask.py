@@ -1,6 +1,7 @@
 """`grounding ask`"""
 
 import json
+import warnings
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,8 @@ def command(
     results = grounder.ask_many(
         (each.query for each in questions), where=where, prefer=prefer, output=output, concurrency=concurrency
     )
+    # The guard's warning is also in each result, and is shown from there.
+    warnings.filterwarnings("ignore", ".*A model fills an unmarked field")
     shown = progress(results, "Answering", len(questions)) if queries else results
     status, done, warned = DONE, 0, set()
     with trace.open("a", encoding="utf-8") if trace else nullcontext() as traces:
