@@ -46,6 +46,8 @@ class NameFinder:
             for name in found
             if not _FILLER.fullmatch(name.name)
         ]
+        keys = {string[:2] for string in view.strings if string.key is None}
+        guesses = [s for s in guesses if s[:2] not in keys or not _is_field_name(view.text[s.start : s.end])]
         likely = [span for span in guesses if span.confidence >= self._report_confidence]
         settled = settle(view.text, _filled_in(self._certain(view.text), likely), self._inventory.names)
         listed = {span for span in settled if self._inventory.resolve(view.text[span.start : span.end])}
@@ -110,6 +112,16 @@ def _within(view: Readable, offset: int) -> int:
     if not view.strings:
         return offset
     return bisect.bisect_left(range(len(view.text) + 1), offset, key=lambda at: view.span(at, at)[0])
+
+
+def _is_field_name(key: str) -> bool:
+    """Plain words joined as in `bestOne` or `second_choice`."""
+    words = re.split(r"_|(?<=[a-z])(?=[A-Z])", key)
+    return (
+        key[0].islower()
+        and len(words) > 1
+        and all(len(word) > 1 and is_plain_word(word.lower()) for word in words)
+    )
 
 
 def _is_lower_case_word(name: str) -> bool:

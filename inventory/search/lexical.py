@@ -18,6 +18,8 @@ from ..packed.segment import Segment
 from ..packed.texts import Arrays
 
 _K1, _B = 1.2, 0.75
+# In a handful of items, a word that all of them hold is still a match.
+_FEWEST_ITEMS = 20
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+[+#]*)")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -109,7 +111,7 @@ class LexicalIndex:
         return [tuple(word for word, holders in held.items() if slot in holders) for slot in slots]
 
     def _rarity(self, documents: int) -> float:
-        return math.log(1 + (self._size - documents + 0.5) / (documents + 0.5))
+        return math.log(1 + (max(self._size, _FEWEST_ITEMS) - documents + 0.5) / (documents + 0.5))
 
 
 def _index(segment: Segment, examples: Mapping[str, Sequence[str]] | None = None) -> Arrays:

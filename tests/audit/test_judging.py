@@ -196,3 +196,8 @@ def test_rates_count_distinct_names_and_aliases_once(auditor):
 def test_an_oversized_answer_is_refused(auditor):
     with pytest.raises(InputError, match="limit"):
         auditor.audit("a" * 1_000_001)
+
+
+def test_a_field_name_of_plain_words_is_no_tool():
+    auditor = Auditor(Inventory.from_records(["KiCad"]))
+    assert auditor.audit('{"bestOne": "KiCad", "second_choice": null}').passed
