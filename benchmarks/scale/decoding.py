@@ -1,6 +1,8 @@
 """Decoding held to the whole inventory: our trie against llguidance, and its share of a real model's time."""
 
+import ctypes
 import json
+import platform
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from grounding.models import AnswerForm, LocalModel, Request
-from grounding.models.grammar import answer_grammar
+from grounding.models.grammar import _FIXED_SPACING, answer_grammar
 from grounding.models.local import DEFAULT_LOCAL_MODEL
 from grounding.models.name_trie import AllowedNames, NameTrie
 from grounding.prompts import first_messages
@@ -49,16 +51,16 @@ def run(sizes: list[int], source: Path | None) -> Iterator[Row]:
 
 def compiling(engine: str, size: int, source: Path | None) -> Callable[[], Any]:
     """The work is to compile, and then to follow an answer of three names. The peer's grammar comes ready written."""
-    import llguidance.hf
+    import llguidance
     import numpy as np
-    import transformers
+    from huggingface_hub import hf_hub_download
 
     from grounding.models.inventory_mask import InventoryMask
     from grounding.models.token_index import TokenIndex
 
-    given = transformers.AutoTokenizer.from_pretrained(DEFAULT_LOCAL_MODEL)
+    given = Path(hf_hub_download(DEFAULT_LOCAL_MODEL, "tokenizer.json")).read_text(encoding="utf-8")
     started = time.process_time()
-    tokenizer = llguidance.hf.from_tokenizer(given)
+    tokenizer = llguidance.LLTokenizer(given)
     wrapped = time.process_time()
     index = TokenIndex(tokenizer)
     index.in_reason(b"", b"", b'"')
@@ -70,13 +72,10 @@ def compiling(engine: str, size: int, source: Path | None) -> Callable[[], Any]:
     ]
     tokens = tokenizer.tokenize_str(json.dumps({"picks": picks}, ensure_ascii=False))
     opening = len(tokenizer.tokenize_str('{"picks": [{"name": "'))
-    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-    grammar = ""
-    if engine != "trie":
-        grammar = (
-            answer_grammar(form)
-            if engine == "Lark"
-            else json.dumps(form.json_schema() | {"x-guidance": spacing})
+    grammar = answer_grammar(form) if engine == "Lark" else ""
+    if engine == "JSON Schema":
+        grammar = llguidance.LLMatcher.grammar_from_json_schema(
+            form.json_schema() | {"x-guidance": _FIXED_SPACING}
         )
     limits = [
         "max_items_in_row",
@@ -106,7 +105,9 @@ def compiling(engine: str, size: int, source: Path | None) -> Callable[[], Any]:
             advance(token)
         return ready, time.process_time() - started
 
-    return lambda: (*min(once() for _ in range(1 if size >= LARGE else 5)), *setting_up)
+    if platform.libc_ver()[0] == "glibc":  # Or the work would hide in memory that preparing has freed.
+        ctypes.CDLL(None).malloc_trim(0)
+    return lambda: (*min(once() for _ in range(5 if size <= LARGE else 1)), *setting_up)
 
 
 def generating(size: int, source: Path | None) -> Callable[[], Any]:

@@ -103,8 +103,12 @@ class InventoryMask:
         closing = Fixed(self._answer.after_reason, "pick", state.taken)
         found = self._index.in_reason(lead, pending, closing.text[:1])
         if (key := (lead, pending, state.taken)) not in self._open_exits:
-            may_follow = np.array([bool(self._answer.after([closing], each)) for each in found.exits])
-            self._open_exits[key] = may_follow[found.exit]
+            may_follow = [
+                closing.text.startswith(each[: len(closing.text)])
+                and bool(self._answer.after([closing], each))
+                for each in found.exits
+            ]
+            self._open_exits[key] = np.array(may_follow)[found.exit]
         letters = len(text.rpartition(" ")[2])
         fits = self._open_exits[key] & (found.letters <= MAX_WORD_LETTERS - letters)
         fits &= found.spaces < MAX_REASON_WORDS - text.count(" ")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+_NEAR = 15
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
 
 
@@ -39,7 +40,12 @@ class NameTrie:
 
     def seek(self, text: bytes, low: int, high: int) -> int:
         """The place of the first name that does not sort before `text`."""
-        return bisect_left(self._names, text, low, high, key=str.encode)
+        if not text.isascii():  # It may end inside a character.
+            return bisect_left(self._names, text, low, high, key=str.encode)
+        # In a walk it is usually near, and a search of the whole list would miss the processor's cache.
+        probe, near = text.decode(), min(low + _NEAR, high)
+        at = bisect_left(self._names, probe, low, near)
+        return at if at < near else bisect_left(self._names, probe, near, high)
 
     def under(self, prefix: bytes) -> range:
         low = self.seek(prefix, 0, len(self))

@@ -70,26 +70,25 @@ class TokenIndex:
 
     def _walk(self, names: NameTrie, places: range, written: bytes, lead: bytes, closer: bytes) -> NameTokens:
         """Go through both sorted lists together, each skipping ahead to the other."""
-        inside, passing, skip = [], [], len(written)
-        at, floor = places.start, lead + b"\0"
-        while at < places.stop:
-            # `floor` is the least token that is yet to be considered.
-            rest = names[at][skip:]
-            token = self._first_from(floor)
-            if not token.startswith(lead):
-                break
-            piece = token[len(lead) :]
-            if rest.startswith(piece):
-                inside += self.ids[token]
-                floor = token + b"\0"
-            elif piece < rest:
-                floor = lead + rest[: common_length(piece, rest) + 1]
-            else:
-                shared = common_length(piece, rest)
-                whole = lead + rest + closer
-                if rest and shared == len(rest) and self._first_from(whole).startswith(whole):
-                    passing.append(rest)
-                at = names.seek(written + piece[: shared + 1], at + 1, places.stop)
+        inside: list[int] = []
+        passing, texts = [], self._texts
+        at, place = places.start, bisect_left(texts, lead + b"\0")
+        end = bisect_left(texts, lead + b"\xff", place)
+        while at < places.stop and place < end:
+            # The name as a token would hold it.
+            name = lead + names[at][len(written) :]
+            while (token := texts[place]) <= name:
+                place += 1
+                if name.startswith(token):
+                    inside += self.ids[token]
+                elif texts[place] < name:
+                    place = bisect_left(texts, name[: common_length(token, name) + 1], place, end)
+            if not token.startswith(name):
+                # A name that ends inside the token must not be skipped, since the token may run past it.
+                token = token[: common_length(token, name) + 1]
+            elif name != lead and self._first_from(name + closer).startswith(name + closer):
+                passing.append(name[len(lead) :])
+            at = names.seek(written + token[len(lead) : len(name) + 1], at + 1, places.stop)
         return NameTokens(np.array(inside, dtype=np.intp), passing)
 
     def in_reason(self, lead: bytes, pending: bytes, closer: bytes) -> ReasonTokens:
