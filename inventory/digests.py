@@ -33,8 +33,8 @@ def digest_of(items: Collection[Item], marks: Mapping[str, str]) -> str:
 def leaves_of(canonical: Iterable[str]) -> "NDArray[Any]":
     import numpy as np
 
-    sha256 = hashlib.sha256
-    return np.frombuffer(b"".join([sha256(text.encode()).digest() for text in canonical]), LEAF)
+    hashes = map(hashlib.sha256, map(str.encode, canonical))
+    return np.frombuffer(b"".join(map(type(hashlib.sha256()).digest, hashes)), LEAF)
 
 
 def replace_leaves(leaves: "NDArray[Any]", gone: "NDArray[Any]", new: "NDArray[Any]") -> "NDArray[Any]":

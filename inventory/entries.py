@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from .items import Item
 
-_BATCH = 500
+_BATCH = 100
 
 compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _sorted_json = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode

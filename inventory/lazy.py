@@ -28,6 +28,8 @@ class Lazy(Sequence[T]):
     def __getitem__(self, index: slice) -> tuple[T, ...]: ...
 
     def __getitem__(self, index: int | slice) -> T | tuple[T, ...]:
+        if type(index) is int and 0 <= index < self._length:
+            return self._make(index)
         chosen = range(self._length)[index]
         return self._make(chosen) if isinstance(chosen, int) else tuple(map(self._make, chosen))
 

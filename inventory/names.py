@@ -24,9 +24,14 @@ _INSIDE_NAME = re.compile(r"[^\n]{0,4}")
 _SEPARATES_NAMES = re.compile(r"[,;:.!?]\s|[|\"*]")
 _MOST_TOKENS = 40
 
+Readings = tuple[list[tuple[str, int, Item]], Item | None]
+"""The spellings that hold some words, each with their offset in it and its item; and what the words alone name."""
+
 
 def normalise(name: str) -> str:
     """Fold case, Unicode forms, spacing and punctuation, but keep what tells C from C++ and 1.5 from 15."""
+    if name.isascii() and "." not in name:
+        return name.encode().translate(_LOWER_CASE, _BYTES_NOISE + b"\n").decode()
     if not name.isascii():
         name = unicodedata.normalize("NFKC", re.sub("[™®©\ufe0f]", "", name))
     return ".".join(map(_significant, _DECIMAL_POINT.split(name.casefold())))
@@ -34,8 +39,11 @@ def normalise(name: str) -> str:
 
 def normalise_all(names: Sequence[str]) -> list[str]:
     """`normalise` of each name, several times faster. No name may hold a line break."""
-    text = _BYTES_DECIMAL_POINT.sub(b"\xff", "\n".join(names).encode("ascii", "replace"))
+    joined = "\n".join(names)
+    text = _BYTES_DECIMAL_POINT.sub(b"\xff", joined.encode("ascii", "replace"))
     keys = text.translate(_LOWER_CASE, _BYTES_NOISE).decode().split("\n")
+    if names and joined.isascii():
+        return keys
     return [key if name.isascii() else normalise(name) for name, key in zip(names, keys, strict=False)]
 
 
@@ -168,21 +176,17 @@ class NameIndex:
 
     def _at(self, text: str, start: int, end: int, key: str) -> tuple[int, int, Item] | None:
         """The item in this span, widened to the punctuation that its name begins or ends with (".NET")."""
-        core = text[start:end]
-        owners = {spelling: item for item in self.owners(key) for spelling in item.spellings}
-        for spelling in sorted(owners, key=len, reverse=True):
-            begins = start - spelling.find(core)
-            if (
-                core in spelling
-                and begins >= 0
-                and text.startswith(spelling, begins)
-                and normalise(spelling) == key
-            ):
-                return begins, begins + len(spelling), owners[spelling]
-        if _SEPARATES_NAMES.search(core):
-            return None
-        item = self.lookup(core)
+        fits, item = self._readings(text[start:end], key)
+        for spelling, offset, owner in fits:
+            if start >= offset and text.startswith(spelling, start - offset):
+                return start - offset, start - offset + len(spelling), owner
         return (start, end, item) if item else None
+
+    def _readings(self, core: str, key: str) -> Readings:
+        owners = {spelling: item for item in self.owners(key) for spelling in item.spellings}
+        longest_first = sorted(owners, key=len, reverse=True)
+        fits = [(s, s.find(core), owners[s]) for s in longest_first if core in s and normalise(s) == key]
+        return fits, None if _SEPARATES_NAMES.search(core) else self.lookup(core)
 
     def suggest(self, text: str, limit: int = 3) -> list[Item]:
         """Items that `text` may be a misspelling, another edition or a part of, likeliest first."""

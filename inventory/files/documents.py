@@ -62,7 +62,9 @@ def read_json(table: Table, text: str, columns: Columns, sheet: str | None, *, b
 def json_lines(lines: Iterable[str], problems: list[str], before: int = 0) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, before + 1):
         try:
-            if line.strip():
+            if line[:1] == "{" and (found := _DECODER.raw_decode(line))[1] == len(line):
+                yield number, found[0]
+            elif line.strip():
                 yield number, _DECODER.decode(line)
         except (ValueError, RecursionError) as error:
             problems.append(f"line {number}: not valid JSON ({getattr(error, 'msg', error)}).")

@@ -7,20 +7,23 @@ import numpy as np
 
 from ..entries import Fields
 from ..items import Item
-from ..names import SUGGESTION_CUTOFF, NameIndex, family_names, normalise, words_of
+from ..names import SUGGESTION_CUTOFF, NameIndex, Readings, family_names, normalise, words_of
 from .near import build_near, near_keys
 from .postings import Postings
 from .rows import Groups, Rows
 from .segment import Segment
 from .texts import Arrays
 
-_KEYS_REMEMBERED = 50_000
+# Among a million names, nearly every common word is one, so the same few are looked up again and again.
+_KEYS_REMEMBERED = 20_000
 
 
 class PackedNames(NameIndex):
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
         self._known_owners = lru_cache(_KEYS_REMEMBERED)(self._read_owners)
+        self._known_readings = lru_cache(_KEYS_REMEMBERED)(super()._readings)
+        self._known_suggestions = lru_cache(_KEYS_REMEMBERED)(super().suggest)
         self._first_key = lru_cache(_KEYS_REMEMBERED)(lambda start: next(self._by_key.starting(start), None))
 
     @cached_property
@@ -49,7 +52,7 @@ class PackedNames(NameIndex):
     def suggest(self, text: str, limit: int = 3) -> list[Item]:
         # The first call builds every index that a later one may need, so that no later one waits.
         _ = self._near, self._by_words
-        return super().suggest(text, limit)
+        return list(self._known_suggestions(text, limit))
 
     def collisions(self) -> list[list[Item]]:
         base, *newer = self._by_key.layers
@@ -63,6 +66,9 @@ class PackedNames(NameIndex):
 
     def _key_from(self, start: str) -> str | None:
         return self._first_key(start)
+
+    def _readings(self, core: str, key: str) -> Readings:
+        return self._known_readings(core, key)
 
     def _with_word(self, word: str) -> Sequence[Item]:
         return self._by_words.get(word, ())

@@ -13,7 +13,7 @@ from ..digests import LEAF
 from ..entries import Fields
 from ..items import Item
 from ..lazy import Lazy
-from .postings import Mask, Postings, Slots, build_postings
+from .postings import Mask, Postings, Slots, build_postings, numbered
 from .segment import Segment
 from .texts import Arrays, Texts, pack
 
@@ -72,7 +72,7 @@ class Rows(Lazy[Item]):
 
     def grouped(self, name: str, keys_of: KeysOf) -> "Groups":
         def build(segment: Segment) -> Arrays:
-            return build_postings(map(keys_of, segment.entries()), segment.slots)
+            return build_postings(numbered(map(keys_of, segment.entries())), segment.slots)
 
         return Groups(self, [Postings(each.part(name, build), current) for each, current in self.layers])
 

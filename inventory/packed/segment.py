@@ -45,6 +45,8 @@ class Segment:
 
     def index_of(self, slot: int) -> int | None:
         slots = self.slots.data
+        if slots and 0 <= (at := slot - slots[0]) < len(slots) and slots[at] == slot:  # There are no gaps yet.
+            return at
         at = bisect.bisect_left(slots, slot)
         return at if at < len(slots) and slots[at] == slot else None
 

@@ -45,17 +45,13 @@ class Texts(Lazy[str]):
     def __iter__(self) -> Iterator[str]:
         return chain.from_iterable(self.batches())
 
-    def first_from(self, wanted: str) -> int:
-        """Among sorted strings, the index of the first that is not below this one."""
-        key, text, bounds = wanted.encode(errors="surrogatepass"), self._text, self._bounds
-        low, high = 0, len(self)
-        while low < high:
-            middle = (low + high) >> 1
-            if text[bounds[middle] : bounds[middle + 1] - 1].tobytes() < key:
-                low = middle + 1
-            else:
-                high = middle
-        return low
+    def heads(self) -> NDArray[np.uint64]:
+        """The first eight bytes of each string as a number, so that they sort as the strings do."""
+        text, bounds = self.arrays["text"], self.arrays["bounds"]
+        heads = np.zeros(len(self), np.uint64)
+        for offset in range(8):
+            heads = heads << np.uint64(8) | text[np.minimum(bounds[:-1] + offset, bounds[1:] - 1)]
+        return heads
 
 
 class Spool:

@@ -12,7 +12,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 from ..entries import Fields
-from ..packed.postings import Mask, Postings, build_postings
+from ..packed.postings import Mask, Postings, build_postings, expanded, numbered
 from ..packed.rows import Rows
 from ..packed.segment import Segment
 from ..packed.texts import Arrays
@@ -59,7 +59,7 @@ def terms(text: str) -> list[str]:
     return stems
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=10_000)
 def _terms_of_word(word: str) -> tuple[str, ...]:
     return tuple(terms(word))
 
@@ -116,8 +116,8 @@ class LexicalIndex:
 
 def _index(segment: Segment, examples: Mapping[str, Sequence[str]] | None = None) -> Arrays:
     documents = (_document(item, examples.get(item.id, ()) if examples else ()) for item in segment.entries())
-    arrays = build_postings(map(_spaced_terms, documents), segment.slots, counted=True)
-    pairs = arrays.pop("counts").astype(np.int64) << 32
+    arrays = build_postings(expanded(numbered(map(str.split, documents)), terms), segment.slots, counted=True)
+    pairs = arrays.pop("counts") << 32
     pairs |= arrays["lengths"][arrays["slots"]]
     kinds = np.unique(pairs)
     return arrays | {

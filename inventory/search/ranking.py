@@ -199,6 +199,7 @@ class Search:
                     _warn_lexical(error)
                 if isinstance(semantic, LargeSemanticIndex) and not semantic.complete:
                     warnings.warn(_NOT_EMBEDDED.format(self._active), ClosedInventoryWarning, stacklevel=3)
+                self._rows.slot_of("")  # Builds the index of ids now, so that no later question waits for it.
                 self._indexes = LexicalIndex(self._rows, self._examples), semantic
             return self._indexes
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from ..files import is_text, read_bytes
 from ..files.text import _declared_encoding, decode, unix_text
 
-BLOCK_BYTES = 1 << 17
+# Small blocks stay in the processor's cache, and their rows are gone before the garbage collector comes.
+BLOCK_BYTES = 1 << 15
 
 
 class Unusual(Exception):

@@ -19,12 +19,16 @@ from .gathering import Gathered
 Numbered = tuple[Sequence[int], Sequence[Sequence[str]]]
 """The line numbers of some rows, and their cells by column."""
 
+_HEAD_LINES = 1_000
+
 
 def stream_delimited(
     table: Table, texts: Iterator[str], columns: Columns, decimal: str | None, *, is_list: bool
 ) -> Gathered | None:
-    """None where the first block is too short to show the file's layout."""
-    head = next(texts).split("\n")
+    """None where the first lines do not show the file's layout."""
+    head: list[str] = []
+    while len(head) < _HEAD_LINES and (text := next(texts, None)) is not None:
+        head += text.split("\n")
     layout = layout_of(head, columns, is_list=is_list)
     sample = list(islice(layout.rows(head, []), HEADER_SEARCH_ROWS + 1))
     if len(sample) <= HEADER_SEARCH_ROWS:

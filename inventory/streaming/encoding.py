@@ -32,6 +32,8 @@ class Block:
     extra: dict[str, Cells]
     attributes: dict[str, Cells] = field(default_factory=dict)
     """The extra cells with their types, and None for no value."""
+    stripped: bool = True
+    """Whether each cell is known to be text with no spaces around it."""
 
     def row(self, at: int) -> Row:
         fields, extra = (
@@ -89,14 +91,14 @@ class _Columns:
             aliases[at] = own and [alias for alias in dict.fromkeys(own) if alias != names[at]]
         attributes = {key: self._attribute(key, cells) for key, cells in self._block.attributes.items()}
         states = self._states()
-        texts = [_member(name, self._texts(name)) for name in ("category", "description") if name in fields]
+        texts = {name: self._texts(name) for name in ("category", "description") if name in fields}
 
         def joined(order: Callable[[Any], Iterable[str]]) -> list[str]:
             pieces = [
                 states,
                 *([[f'"aliases":{_array(order(a))},' if a else "" for a in aliases]] if any(aliases) else []),
                 *([_object([attributes[key] for key in order(attributes)])] if attributes else []),
-                *texts,
+                *(piece for name, own in texts.items() for piece in _member(name, own)),
                 *(repeat('"id":'), quoted_ids, repeat(',"name":'), quoted_names),
                 [f',"versions":{_array(order(v))}}}' if v else "}" for v in versions] or repeat("}"),
             ]
@@ -120,6 +122,8 @@ class _Columns:
 
     def _texts(self, name: str) -> list[str]:
         cells = self._block.fields.get(name, ())
+        if self._block.stripped and _is_plain("".join(cells)):
+            return list(cells)
         if set(map(type, cells)) == {str} and _is_plain("".join(cells)):
             return list(map(str.strip, cells))
         return self._each(_text, cells)
@@ -189,8 +193,10 @@ def _value(value: Any) -> str:
     return "" if value is None or (value := tidy_value(value)) is None else compact_json(value)
 
 
-def _member(name: str, texts: Sequence[str]) -> list[str]:
-    return [text and f'"{name}":{quoted(text)},' for text in texts]
+def _member(name: str, texts: Sequence[str]) -> list[Iterable[str]]:
+    if all(texts):
+        return [repeat(f'"{name}":'), map(quoted, texts), repeat(",")]
+    return [[text and f'"{name}":{quoted(text)},' for text in texts]]
 
 
 def _array(texts: Iterable[str]) -> str:

@@ -39,7 +39,7 @@ class Gathered:
             spellings = [*spellings, *chain.from_iterable(rows.aliases)]
             owners = np.concatenate([indexes, indexes.repeat(list(map(len, rows.aliases)))])
         columns = {
-            "lines": np.fromiter(rows.lines, np.int64),
+            "lines": _numbers(rows.lines),
             "leaves": leaves_of(rows.canonical),
             "ids": _hashes(rows.ids),
             "keys": _hashes(normalise_all(spellings)),
@@ -79,6 +79,10 @@ class Gathered:
                 item = Item.model_validate_json(records[at]).model_copy(update={"replacement": ids[text]})
                 mended[at], leaves[at] = record_of(item), leaves_of([item.canonical_json()])[0]
         return pack(mended.get(at, record) for at, record in enumerate(records)) if mended else records
+
+
+def _numbers(lines: Sequence[int]) -> NDArray[np.int64]:
+    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.array(lines, np.int64)
 
 
 def _hashes(texts: Iterable[str]) -> NDArray[np.int64]:

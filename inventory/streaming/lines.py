@@ -60,6 +60,11 @@ def _fields(shapes: dict[Shape, None], columns: Columns, source: str) -> dict[st
 
 def _by_shape(records: list[tuple[int, Any]], table: Table) -> dict[tuple[Shape, Shape], list[Numbered]]:
     """Records by their keys, and by the keys of their own `attributes`. A bare name has neither."""
+    values = [record for _, record in records]
+    if set(map(type, values)) == {dict} and len(shapes := set(map(tuple, values))) == 1:
+        shape = shapes.pop()
+        if shape and "attributes" not in shape:
+            return {(shape, ()): records}
     groups: dict[tuple[Shape, Shape], list[Numbered]] = defaultdict(list)
     for line, record in records:
         if isinstance(record, str):
@@ -76,8 +81,8 @@ def _block(shape: Shape, inner: Shape, rows: list[Numbered], fields: dict[str, s
     lines, records = zip(*rows, strict=True)
     columns = dict(zip(shape or ["name"], zip(*map(dict.values, records), strict=True), strict=True))
     fields = fields if shape else {"name": "name"}
-    block = Block(lines, {fields[key]: columns.pop(key) for key in list(columns) if key in fields}, {})
-    block.extra.update(columns)
+    own = {fields[key]: columns.pop(key) for key in list(columns) if key in fields}
+    block = Block(lines, own, dict(columns), stripped=False)
     if inner and fields.get("attributes") == "attributes" and columns.keys().isdisjoint(inner):
         given = block.fields.pop("attributes")
         columns |= dict(zip(inner, zip(*map(dict.values, given), strict=True), strict=True))

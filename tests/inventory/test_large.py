@@ -13,7 +13,7 @@ from hashlib import sha256
 
 import pytest
 
-from grounding import Auditor
+from grounding import Auditor, Grounder
 from inventory import (
     ClosedInventoryError,
     ClosedInventoryWarning,
@@ -31,8 +31,9 @@ from inventory import (
 )
 from inventory.names import normalise_all
 from inventory.packed import cache
+from inventory.packed.rows import Rows
 from inventory.sql import snapshots
-from inventory.streaming import blocks
+from inventory.streaming import blocks, delimited
 
 pytestmark = pytest.mark.filterwarnings("ignore::inventory.ClosedInventoryWarning")
 
@@ -81,7 +82,8 @@ def large():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lazy, "MOST_HELD", 5)
         patch.setattr(loading, "STREAMED_FROM_BYTES", 0)
-        patch.setattr(blocks, "BLOCK_BYTES", 5_000)
+        patch.setattr(blocks, "BLOCK_BYTES", 1_000)
+        patch.setattr(delimited, "_HEAD_LINES", 35)
         patch.setattr(snapshots, "MOST_CHANGES", 12)
         yield
 
@@ -142,7 +144,7 @@ def test_a_streamed_table_gives_the_same_items_errors_and_warnings(seed, write):
 
 
 def test_a_quoted_cell_may_span_blocks(write):
-    rows = "".join(f'Tool {n},"{"line" * 3 + chr(10) * (n % 50)}."\n' for n in range(600))
+    rows = "".join(f'Tool {n},"{"line" * 3 + chr(10) * (n % 50 * (n > 40))}."\n' for n in range(600))
     assert_streams_as_it_reads(write("tools.csv", "name,description\n" + rows))
 
 
@@ -295,6 +297,18 @@ def test_a_small_edit_reads_and_indexes_nothing_again(big, monkeypatch):
     monkeypatch.delattr(cache, "_write")
     assert Search(big.load(), embedder=None).rank("circuits", 1).hits[0].item.name == "Qucs"
     assert Auditor(big.load()).judge("Qucss").suggestions == ("Qucs",)
+
+
+def test_no_question_walks_a_large_inventory(big, monkeypatch):
+    monkeypatch.setattr(Rows, "__iter__", None)
+    inventory = big.load()
+    name = inventory.eligible_names("free=yes")[0]
+    grounder = Grounder(inventory, None, embedder=None)
+    assert grounder.ask(name, where="free=yes").items[0].name == name
+    verdict = grounder.verify(f"**{name}** runs on Linux. The inventory has 3 tools.")
+    assert verdict.claims and "miscount" in [flag.kind for flag in verdict.flags]
+    call = {"role": "assistant", "content": None, "tool_calls": [{"name": "Nothing"}]}
+    assert grounder.wrap(lambda question: call)("Which?").status == "rejected"
 
 
 def test_a_snapshot_outlives_its_database_and_its_cache(big, db, tmp_path):
