@@ -24,7 +24,9 @@ def run(sizes: list[int], source: Path | None) -> Iterator[Row]:
         times = (1000 * cost.seconds / QUESTIONS for cost in costs)
         yield Row("Lexical search, top 10", size, *times, "bm25s", "ms", "ratio <= 1 from 100k")
         found = (
-            100 * sum(row["name"] in names for row, names in zip(wanted, cost.result, strict=True)) / QUESTIONS
+            100
+            * sum(row["name"] in names for row, names in zip(wanted, cost.result, strict=True))
+            / QUESTIONS
             for cost in costs
         )
         yield Row("Lexical search: recall at 10", size, *found, "bm25s", "%", "equal")

@@ -20,8 +20,12 @@ def run(sizes: list[int], source: Path | None) -> Iterator[Row]:
         own, other = measure(ours, store, typos), measure(peer, store, typos)
         times = (1000 * cost.seconds / TYPOS for cost in (own, other))
         yield Row("Suggest a name", size, *times, "extractOne", "ms", "ratio <= 0.05 at 1M")
-        same = [n in found for n, found, best in zip(meant, own.result, other.result, strict=True) if n == best]
-        yield Row("Typos that it mends, and we do", size, 100 * sum(same) / len(same), unit="%", target=">= 98")
+        same = [
+            n in found for n, found, best in zip(meant, own.result, other.result, strict=True) if n == best
+        ]
+        yield Row(
+            "Typos that it mends, and we do", size, 100 * sum(same) / len(same), unit="%", target=">= 98"
+        )
 
 
 def mistyped(name: str, errors: int, chance: random.Random) -> str:

@@ -16,6 +16,7 @@ from .texts import Arrays
 # Raise the number whenever a part would be built differently.
 _FORMAT = "indexes-v1"
 _MOST_IDLE_SECONDS = 30 * 24 * 3600
+_SLOW_FROM_ITEMS = 100_000
 _MOST_BYTES = 10 << 30
 
 
@@ -37,12 +38,17 @@ def read_part(key: str, part: str) -> Arrays | None:
     return arrays or None
 
 
-def kept_part(key: str, part: str, build: Callable[[], Arrays]) -> Arrays:
+def kept_part(key: str, part: str, items: int, build: Callable[[], Arrays]) -> Arrays:
     """Read the part, or build and keep it. Of several processes that want it, one builds."""
     if arrays := read_part(key, part):
         return arrays
     from filelock import FileLock
 
+    if items >= _SLOW_FROM_ITEMS:
+        message = (
+            f"Indexing {items:,} items, which takes about a minute a million. Later runs reuse the indexes."
+        )
+        warnings.warn(message, ClosedInventoryWarning, stacklevel=1)
     folder = cache_folder() / _FORMAT / key
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

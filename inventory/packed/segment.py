@@ -45,7 +45,9 @@ class Segment:
 
     def index_of(self, slot: int) -> int | None:
         slots = self.slots.data
-        if slots and 0 <= (at := slot - slots[0]) < len(slots) and slots[at] == slot:  # There are no gaps yet.
+        if (
+            slots and 0 <= (at := slot - slots[0]) < len(slots) and slots[at] == slot
+        ):  # There are no gaps yet.
             return at
         at = bisect.bisect_left(slots, slot)
         return at if at < len(slots) and slots[at] == slot else None
@@ -98,7 +100,7 @@ class PackedSegment(Segment):
         return name in self._parts or cache.read_part(*self._place(name)) is not None
 
     def _built(self, name: str, build: Callable[[Segment], Arrays]) -> Arrays:
-        return cache.kept_part(*self._place(name), lambda: build(self))
+        return cache.kept_part(*self._place(name), len(self.slots), lambda: build(self))
 
     def _place(self, name: str) -> tuple[str, str]:
         self._key = self._key or sha256(self.leaves.view(np.uint8).data).hexdigest()[:32]

@@ -57,7 +57,8 @@ def _rows(history: History, version: Version) -> "Rows":
             return Rows(PackedSegment(arrays, stamp), _changes(history, earlier.number, version.number))
         changes += earlier.added + earlier.changed + earlier.removed
     if stamp := stamps.get(version.number):
-        return Rows(PackedSegment(cache.kept_part(stamp, RECORDS, lambda: _copy(history, version)), stamp))
+        arrays = cache.kept_part(stamp, RECORDS, version.items, lambda: _copy(history, version))
+        return Rows(PackedSegment(arrays, stamp))
     raise history.damage(
         f"at version {version.number}, which has no stamp. Import its items into a new store"
     )

@@ -161,7 +161,8 @@ class _Pile:
                 self._put(list(map(read, cells)), "values", header)
         extra, values = ({h: self._get(kind, h) for h in headers} for kind in ("cells", "values"))
         for lines, fields in zip(self._get("lines"), self._get("fields"), strict=True):
-            yield Block(lines, fields, *({h: next(each[h]) for h in headers} for each in (extra, values)))
+            raw, typed = ({header: next(each[header]) for header in headers} for each in (extra, values))
+            yield Block(lines, fields, raw, typed)
 
     def _column(self, header: str) -> Column:
         def place_of(text: str) -> str:

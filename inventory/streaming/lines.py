@@ -10,7 +10,7 @@ from ..files.documents import json_lines, shared_fields
 from ..files.headers import Columns
 from ..files.rows import Table, plain
 from ..tools import DEFINITION_KEYS, is_definition
-from .encoding import Block, Encoded, encode
+from .encoding import Block, Cells, Encoded, encode
 from .gathering import Gathered
 
 Shape = tuple[str, ...]
@@ -81,7 +81,7 @@ def _block(shape: Shape, inner: Shape, rows: list[Numbered], fields: dict[str, s
     lines, records = zip(*rows, strict=True)
     columns = dict(zip(shape or ["name"], zip(*map(dict.values, records), strict=True), strict=True))
     fields = fields if shape else {"name": "name"}
-    own = {fields[key]: columns.pop(key) for key in list(columns) if key in fields}
+    own: dict[str, Cells] = {fields[key]: columns.pop(key) for key in list(columns) if key in fields}
     block = Block(lines, own, dict(columns), stripped=False)
     if inner and fields.get("attributes") == "attributes" and columns.keys().isdisjoint(inner):
         given = block.fields.pop("attributes")
