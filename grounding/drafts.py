@@ -54,6 +54,7 @@ class Reader:
     question: str
     where: Sequence[Requirement]
     unwanted: Sequence[Item]
+    _audited: dict[str, Sequence[Mention]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def read(self, reply: Reply, form: AnswerForm) -> Draft:
         masked = reply.vocabulary_by == "token_mask" and form.constrains
@@ -93,7 +94,10 @@ class Reader:
         )
 
     def audit(self, text: str) -> Sequence[Mention]:
-        return self.auditor.audit(text, question=self.question, where=self.where).mentions
+        """Remembered, since a reason is read in the draft and again in the result."""
+        if text and text not in self._audited:
+            self._audited[text] = self.auditor.audit(text, question=self.question, where=self.where).mentions
+        return self._audited.get(text, ())
 
     def subject(self, text: str) -> Subject:
         return Subject(text, self.auditor.inventory, self.audit(text), self.question)
