@@ -54,7 +54,9 @@ class Reader:
     question: str
     where: Sequence[Requirement]
     unwanted: Sequence[Item]
-    _audited: dict[str, Sequence[Mention]] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _audited: dict[str, Sequence[Mention]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def read(self, reply: Reply, form: AnswerForm) -> Draft:
         masked = reply.vocabulary_by == "token_mask" and form.constrains

@@ -37,13 +37,12 @@ def run(sizes: list[int], source: Path | None) -> Iterator[Row]:
             target = "ours < 25" * (size == TARGET_SIZE)
             usual, lexical = median(ours, {}), median(ours, {"embedder": None})
             same = median(with_instructor, SHORTLIST)
-            for what, figure, peer, peer_name in [
-                ("Hosted call", usual, same, "Instructor, same enum"),
-                ("Hosted call, no embedder", lexical, same, "Instructor, same enum"),
-                ("Hosted call", usual, median(with_instructor, size), "Instructor, every name"),
-                ("Hosted call", usual, median(with_sdk), "the SDK alone"),
-            ]:
-                yield Row(what, size, figure, peer, peer_name, "ms", target)
+            yield Row("Hosted call", size, usual, same, "Instructor, same enum", "ms", target)
+            yield Row("Hosted call, no embedder", size, lexical, same, "Instructor, same enum", "ms")
+            yield Row(
+                "Hosted call", size, usual, median(with_instructor, size), "Instructor, every name", "ms"
+            )
+            yield Row("Hosted call", size, usual, median(with_sdk), "the SDK alone", "ms")
 
 
 def timed_calls(client: Callable[..., Call], url: str, size: int, source: Path | None, *options: Any) -> Any:

@@ -204,3 +204,12 @@ def test_a_doubtful_name_costs_the_reason_but_no_retry(tools):
     assert (result.items[0].reason_by, len(model.requests)) == ("record", 1)
     assert "RouteWizard" not in result.model_dump_json()
     assert "withheld" in result.warnings[0]
+
+
+def test_each_reason_is_audited_once():
+    read = []
+    inventory = Inventory.from_records([{"name": "KiCad", "description": "Lays out circuit boards."}])
+    auditor = Auditor(inventory, extractor=lambda text: read.append(text) or [])
+    model = ScriptedModel(ScriptedModel.picks("KiCad", reason="It routes boards."))
+    result = Grounder(inventory, model, auditor=auditor, embedder=None).ask("What lays out circuit boards?")
+    assert read == [result.text]

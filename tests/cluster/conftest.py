@@ -47,6 +47,7 @@ class Dask:
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *options]
         command += ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
         variables = os.environ | {"PYTHONPATH": str(ROOT), "WORKER_KEY": self.key, "OMP_NUM_THREADS": "1"}
+        variables["GROUNDING_CACHE"] = str(self._folder / "cache")
         with (self._folder / "log").open("a") as log:
             process = subprocess.Popen(command, cwd=self._folder, env=variables, stdout=log, stderr=log)
         self._stack.enter_context(process)

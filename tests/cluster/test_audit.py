@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from grounding import ClosedInventoryError, InputError, Inventory, Item, ScriptedModel
+from grounding import ClosedInventoryError, InputError, Inventory, Item, ScriptedModel, Store
 from grounding.cluster import connect, worker
 from grounding.logs import Answer, Skipped, audit_logs, workers
 
@@ -19,10 +19,12 @@ def _small_batches(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def large():
-    """Too large to travel with each task."""
-    parts = (Item(name=f"part-{n}", description=f"{n**7:x}\u2028") for n in range(4000))
-    return Inventory([*SMALL, *parts], fabricated=["RouteWizard Pro"])
+def large(tmp_path_factory):
+    """Too large to travel with each task, and mapped from a store's index files, which the workers lack."""
+    parts = (Item(name=f"part-{n}", description=f"{n**7:x}\u2028") for n in range(10_100))
+    store = Store(tmp_path_factory.mktemp("store") / "parts.db")
+    store.import_inventory(Inventory([*SMALL, *parts], fabricated=["RouteWizard Pro"]))
+    return store.load()
 
 
 def answers(total=40):
