@@ -54,7 +54,7 @@ def read_json(table: Table, text: str, columns: Columns, sheet: str | None, *, b
         if by_line:
             fill_from_records(table, records, columns)
             return
-        raise InputError(f"{table.source} is not valid JSON: {error}.") from None
+        raise InputError(f"{table.source} is not valid JSON: {_fault(error)}.") from None
     table.problems.clear()
     _fill_from_document(table, document, columns, sheet)
 
@@ -68,6 +68,10 @@ def json_lines(lines: Iterable[str], problems: list[str], before: int = 0) -> It
                 yield number, _DECODER.decode(line)
         except (ValueError, RecursionError) as error:
             problems.append(f"line {number}: not valid JSON ({getattr(error, 'msg', error)}).")
+
+
+def _fault(error: Exception) -> str:
+    return "it is nested too deeply. Flatten it" if isinstance(error, RecursionError) else str(error)
 
 
 def read_yaml(table: Table, text: str, columns: Columns, sheet: str | None) -> None:
@@ -101,7 +105,7 @@ def read_yaml(table: Table, text: str, columns: Columns, sheet: str | None) -> N
         # Nodes, not objects: YAML's own typing would read 007 as 7 and NO as false.
         documents = [convert(node) for node in yaml.compose_all(text, loader)]
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
-        reason = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        reason = " ".join(_fault(error).replace('in "<unicode string>",', "at").split())
         raise InputError(f"{table.source} is not valid YAML: {reason}") from None
     documents = [document for document in documents if document != ""]
     _fill_from_document(table, documents[0] if len(documents) == 1 else documents, columns, sheet)

@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -53,6 +53,8 @@ class Database:
     def reading(self) -> Iterator[sa.Connection]:
         if self.file and not self.file.is_file():
             raise InputError(f"There is no database at {self}. Create one with `grounding inventory import`.")
+        if self.file:
+            _roll_back_killed_writer(self.file.resolve())
         with self._connect("ro") as connection:
             if self.backend in _READ_ONLY:
                 connection.exec_driver_sql(_READ_ONLY[self.backend])
@@ -112,6 +114,14 @@ class Database:
         for secret in filter(None, [self._url.password, *secrets]):
             text = text.replace(str(secret), "***")
         return text
+
+
+def _roll_back_killed_writer(file: Path) -> None:
+    """Its journal makes the file unreadable until a connection that may write has looked at it."""
+    if Path(f"{file}-journal").exists():
+        # If this fails, the reader's own error says why.
+        with suppress(sqlite3.Error), closing(_open_sqlite(f"{file.as_uri()}?mode=rw")) as connection:
+            connection.execute("PRAGMA schema_version")
 
 
 def _open_sqlite(uri: str) -> sqlite3.Connection:
