@@ -149,7 +149,7 @@ OVERSIZED = {
     "deep.yaml": ("[" * 100_000, "nest"),
     "bomb.yaml": (
         "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)),
-        "alias",
+        "anchors",
     ),
 }
 UNDER_A_CAP = """
