@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ablations.anomaly import c3_verdicts, measure_recall, shipped_recall
-from ablations.arms import grouped, summarise_arm
+from ablations.arms import summarise_arm
 from ablations.conclusions import conclude, notes_on
 from ablations.contrasts import compare_arms, mechanism_effects
 from ablations.design import ARMS
-from ablations.folder import Manifest, RunFolder
+from ablations.folder import RunFolder
+from ablations.grouping import grouped
 from ablations.judging import Judge, Labels
+from ablations.manifest import Manifest
 from ablations.reading import Reading, read_response
 from ablations.records import Arm
 from ablations.summary import OutsideName, Summary

@@ -3,27 +3,18 @@
 import itertools
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from ablations.folder import ArmEntry, ModelEntry
+from ablations.grouping import grouped
+from ablations.manifest import ArmEntry, ModelEntry
 from ablations.metrics import METRICS, Metric, aligned, by_question, hr
 from ablations.reading import Reading
 from ablations.stats import Interval, pooled, rate
 from ablations.summary import ArmSummary, CategoryRates, Judged
 from grounding import Inventory
-
-T = TypeVar("T")
-K = TypeVar("K")
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def rate_of(readings: Iterable[Reading], metric: str | Metric) -> Interval | None:

@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from ablations import ModelSpec, Summary, ablate, estimate, print_table
-from ablations.comparing import Threshold
 from ablations.design import Agent, read_design
 from ablations.design_file import CommandWithDesign
 from ablations.planning import Estimate
 from ablations.report.wording import verdict_line
+from ablations.thresholds import Threshold
 from grounding import InputError, Inventory
 from grounding.cli import options
 from grounding.cli.checks import check_options

@@ -1,30 +1,20 @@
-"""Compare two runs, and hold one to thresholds."""
+"""Compare two runs, question by question."""
 
-import operator
 import os
-import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from pydantic import BaseModel
 
 from ablations.analysis import read_run
 from ablations.contrasts import Term, paired_test
 from ablations.folder import RunFolder
-from ablations.metrics import HIGHER_IS_BETTER, METRICS, by_question
+from ablations.metrics import HIGHER_IS_BETTER, by_question
 from ablations.records import Arm
 from ablations.stats import ALPHA, holm
-from ablations.summary import ArmSummary, PairedTest, Summary
+from ablations.summary import PairedTest
 from grounding import InputError
 
 _COMPARED = ("hr", "p_any", "accuracy", "right_abstention", "unfinished")
-_THRESHOLD = re.compile(r"(?:(.+):)?\s*(\w+)\s*(<=|>=|<|>)\s*(\d+\.?\d*|\.\d+)\s*(%?)")
-_OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
-_FIGURES = [
-    name
-    for name, field in ArmSummary.model_fields.items()
-    if field.annotation in (int, int | None, float | None)
-]
 
 
 class Comparison(BaseModel):
@@ -75,40 +65,3 @@ def _counterparts(old: Sequence[Arm], new: Sequence[Arm]) -> dict[Arm, Arm]:
     was, now = ({arm.model for arm in arms} - {"none"} for arms in (old, new))
     renamed = dict(zip(was - now, now - was, strict=True)) if len(was - now) == len(now - was) == 1 else {}
     return {arm: arm.model_copy(update={"model": renamed.get(arm.model, arm.model)}) for arm in old}
-
-
-class Threshold(NamedTuple):
-    """A condition such as `full:p_any<=0.02`, on every arm or on those with a configuration, model or label."""
-
-    arm: str | None
-    figure: str
-    sign: str
-    limit: float
-
-    @classmethod
-    def parse(cls, text: str) -> "Threshold":
-        if not (parts := _THRESHOLD.fullmatch(text.strip())):
-            raise InputError(
-                f"Cannot read the threshold {text!r}. Write it as 'full:p_any<=0.02' or 'accuracy>=60%'."
-            )
-        arm, figure, sign, limit, is_percent = parts.groups()
-        if figure.lower() not in _FIGURES:
-            raise InputError(f"Unknown figure {figure!r}. Use one of: {', '.join(_FIGURES)}.")
-        if figure.lower() in METRICS and not is_percent and float(limit) > 1:
-            raise InputError(f"{figure} is a fraction. Write {limit}% or {float(limit) / 100:g}.")
-        return cls(arm and arm.strip(), figure.lower(), sign, float(limit) / (100 if is_percent else 1))
-
-    def breaches(self, summary: Summary) -> Iterator[str]:
-        """What cannot be shown to meet the threshold breaches it."""
-        wanted = (self.arm or "").casefold()
-        arms = [a for a in summary.arms if wanted in ("", *map(str.casefold, (a.config, a.model, a.label)))]
-        if not arms:
-            yield f"The run has no arm {self.arm!r}."
-        for arm in arms:
-            value = getattr(arm, self.figure)
-            if arm.missing or (arm.failed and self.figure not in ("failed", "unfinished")):
-                yield f"{arm.label} is incomplete, so {self.figure} cannot be checked."
-            elif value is None:
-                yield f"{arm.label} has no {self.figure}."
-            elif not _OPERATORS[self.sign](value, self.limit):
-                yield f"{arm.label}: {self.figure} is {value:.4g}, and must be {self.sign} {self.limit:g}."

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ablations.arms import grouped
 from ablations.contrasts import RETRIEVAL, Readings
-from ablations.folder import Manifest
+from ablations.grouping import grouped
+from ablations.manifest import Manifest
 from ablations.metrics import aligned, by_question
 from ablations.records import Arm
 from ablations.signals import is_full
 from ablations.stats import paired_sum
 from ablations.summary import ArmSummary
 from grounding import CONFIGS
-from grounding.logs.wording import counted, percent
+from grounding.rendering import counted, percent
 
 _OTHER_ARMS = {"retrieval": "search alone", "full": "the whole pipeline", "agent": "your agent"}
 

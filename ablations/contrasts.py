@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ablations.arms import grouped
+from ablations.grouping import grouped
 from ablations.metrics import aligned, by_question
 from ablations.reading import Reading
 from ablations.records import Arm

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, ValidationError, field_validator
 
-from ablations.folder import ArmEntry, ModelEntry
+from ablations.manifest import ArmEntry, ModelEntry
 from ablations.records import Arm
 from ablations.signals import SIGNALS, signals_of
 from grounding import CONFIGS, InputError, LocalModel, OpenAIModel, Result, Settings
@@ -20,14 +20,14 @@ Agent = Callable[[str], str | Result]
 _REMOTE_CONCURRENCY = 4
 
 
-def _several(given: Any) -> Any:
+def _as_list(given: Any) -> Any:
     """One value, or text with commas, stands for a list."""
     if isinstance(given, str):
         given = [part.strip() for part in given.split(",") if part.strip()]
     return given if isinstance(given, list | tuple) else [given]
 
 
-_Several = BeforeValidator(_several)
+_AsList = BeforeValidator(_as_list)
 
 
 class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -44,7 +44,7 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     input_price: float | None = Field(None, ge=0)
     output_price: float | None = Field(None, ge=0)
     """Prices are for a million tokens."""
-    efforts: Annotated[tuple[str, ...], _Several] = Field(("default",), min_length=1)
+    efforts: Annotated[tuple[str, ...], _AsList] = Field(("default",), min_length=1)
     """The reasoning efforts to compare; `default` sends none."""
 
     @property
@@ -106,11 +106,11 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 class Design(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     models: tuple[ModelSpec, ...] = ()
     agents: dict[str, Agent] = {}
-    configs: Annotated[tuple[str, ...], _Several] = Field(ARMS, min_length=1)
-    enforcement: Annotated[tuple[Literal["enforced", "prompted"], ...], _Several] = Field(
+    configs: Annotated[tuple[str, ...], _AsList] = Field(ARMS, min_length=1)
+    enforcement: Annotated[tuple[Literal["enforced", "prompted"], ...], _AsList] = Field(
         ("enforced",), min_length=1
     )
-    slots: Annotated[tuple[Literal["optional", "filled"], ...], _Several] = Field(("optional",), min_length=1)
+    slots: Annotated[tuple[Literal["optional", "filled"], ...], _AsList] = Field(("optional",), min_length=1)
     repeats: int = Field(1, ge=1, le=1000)
     budget: float | None = Field(None, ge=0)
     max_calls: int | None = Field(None, ge=0)

@@ -9,10 +9,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ablations.arms import grouped
-from ablations.folder import ArmEntry, Manifest, ModelEntry, RunFolder
+from ablations.folder import RunFolder
+from ablations.grouping import grouped
+from ablations.manifest import ArmEntry, Manifest, ModelEntry
 from ablations.records import Arm, Recorded, Response
 from grounding import CONFIGS, InputError, Inventory, Question, Row, read_rows
+from grounding.rendering import storable
 
 _Path = str | os.PathLike[str]
 _FIELDS = {
@@ -130,6 +132,6 @@ def _entry(row: Row) -> tuple[Response, Question]:
         "repeat": repeat or 1,
         "finish": "error" if error else _FINISHES.get(row.text("finish").lower(), "stop"),
     }
-    text = row.text("text").encode(errors="replace").decode()
+    text = storable(row.text("text"))
     response = Response(arm=arm, question=id, text=text, error=error, **fields)
     return response, Question(id=id, query=row.text("query"), category=category)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ablations.folder import ModelEntry
+from ablations.manifest import ModelEntry
 from ablations.planning import TYPICAL_REPLY_TOKENS, tokens_in
 from ablations.records import Response
 from grounding import InputError, ModelError

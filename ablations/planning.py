@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ablations.design import Design
-from ablations.folder import Manifest, ModelEntry, RunFolder
+from ablations.folder import RunFolder
+from ablations.manifest import Manifest, ModelEntry
 from ablations.records import Arm, Response
 from ablations.signals import Signals, is_full, signals_of
 from grounding import (

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from grounding import Result, Trace
+from grounding.rendering import storable
 
 Finish = Literal["stop", "length", "refusal", "error"]
 
@@ -78,7 +79,7 @@ class Response(BaseModel, frozen=True):
 def fields_of(answer: Trace | Result | str) -> dict[str, Any]:
     """The fields of a `Response` for a bare trace, a result, or an agent's text."""
     if isinstance(answer, str):
-        return {"text": answer.encode(errors="replace").decode()}
+        return {"text": storable(answer)}
     trace = answer if isinstance(answer, Trace) else answer.trace
     replies = [attempt.reply for attempt in trace.attempts if attempt.reply]
     fields: dict[str, Any] = {"trace": trace.model_dump(mode="json"), "calls": len(trace.attempts)}

@@ -6,15 +6,15 @@ import click
 
 from ablations import compare, import_responses, score
 from ablations.command import require_option, show
-from ablations.comparing import Threshold
 from ablations.report.tables import tests_table
+from ablations.thresholds import Threshold
 from grounding import InputError, Inventory
 from grounding.audit import model_extractor
 from grounding.cli import options
 from grounding.cli.output import DONE, FINDINGS, note, say_json, say_table
 from grounding.cli.sources import inventory_options, json_option
-from grounding.logs.wording import counted
 from grounding.models import load_model
+from grounding.rendering import counted
 
 
 @click.group("runs")

@@ -4,6 +4,7 @@ import time
 from typing import Literal
 
 from grounding.prompts import estimate_tokens
+from grounding.rendering import counted
 from grounding.settings import Settings
 from grounding.trace import Attempt
 
@@ -27,7 +28,7 @@ class Budget:
 
     def remaining(self, attempts: int) -> str:
         """In words for the model."""
-        parts = [f"{attempts} attempt{'s' * (attempts > 1)}"]
+        parts = [counted(attempts, "attempt")]
         if self._tokens:
             parts.append(f"about {self._tokens - self._spent} tokens")
         if self._seconds:

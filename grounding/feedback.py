@@ -1,6 +1,5 @@
 """What a model is told when it is asked again: ever more, from the bare faults to a critic's advice."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from grounding.errors import ModelError
 from grounding.models.protocol import Message, Model, Reply, Request
 from grounding.parsing import UnreadableReply, read_text, without_thinking
-from grounding.rendering import shorten
+from grounding.rendering import quoted, shorten
 from grounding.trace import Attempt, Feedback, Finding
 
 _DRAFT_CHARACTERS, _PROBLEM_CHARACTERS, _ADVICE_CHARACTERS, _WORDS_CHARACTERS = 1500, 400, 500, 120
@@ -48,10 +47,10 @@ class Coach:
         lines = ["That reply cannot be used:", *(f"- {problem}" for problem in problems)]
         alternatives = [] if kind == "plain" else list(self.alternatives()[:_MOST_ALTERNATIVES])
         if alternatives:
-            lines.append(f"The listed items that match the request best: {_quoted(alternatives)}")
+            lines.append(f"The listed items that match the request best: {quoted(alternatives)}")
         critique, warnings = self._critique(draft, problems, alternatives) if kind == "critic" else (None, ())
         if critique:
-            lines.append(f"A reviewer says: {_quoted(critique.text)}")
+            lines.append(f"A reviewer says: {quoted(critique.text)}")
         if reflections := _reflections(attempts):
             lines += ["Earlier replies failed too:", *(f"- {reflection}" for reflection in reflections)]
         lines.append(f"{remaining} Answer the request again, as instructed.")
@@ -69,7 +68,7 @@ class Coach:
         case = {"request": question, "answer": draft, "findings": problems, "listed items": alternatives}
         messages = (
             Message(role="system", content=_CRITIC_INSTRUCTIONS),
-            Message(role="user", content=_quoted(case)),
+            Message(role="user", content=quoted(case)),
         )
         try:
             reply = self.critic.complete(Request(messages=messages))
@@ -87,7 +86,7 @@ def _problems(attempt: Attempt, *, briefly: bool) -> list[str]:
         if finding.start is None or not finding.label:
             return finding.message
         words = shorten(attempt.checked[finding.start : finding.end], _WORDS_CHARACTERS)
-        return f"{_quoted(words)}: {finding.label}"
+        return f"{quoted(words)}: {finding.label}"
 
     told = (brief(finding) if briefly else finding.message for finding in attempt.findings)
     return [shorten(problem, _PROBLEM_CHARACTERS) for problem in dict.fromkeys(told)][:_MOST_PROBLEMS]
@@ -96,7 +95,7 @@ def _problems(attempt: Attempt, *, briefly: bool) -> list[str]:
 def _reflections(attempts: Sequence[Attempt]) -> list[str]:
     """One line on each of the last few failures before the latest: the critic's advice, or else the faults."""
     lessons = [
-        _quoted(after.critique.text) if after.critique else _faults(before)
+        quoted(after.critique.text) if after.critique else _faults(before)
         for before, after in pairwise(attempts)
     ]
     latest = _faults(attempts[-1])
@@ -105,7 +104,3 @@ def _reflections(attempts: Sequence[Attempt]) -> list[str]:
 
 def _faults(attempt: Attempt) -> str:
     return " ".join(_problems(attempt, briefly=True)[:2])
-
-
-def _quoted(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -8,7 +8,7 @@ from grounding.audit import Mention
 from grounding.checks.protocol import Claim, Flag
 from grounding.choosing import Choice
 from grounding.drafts import Draft, Reader
-from grounding.rendering import answer_lines, record_reason
+from grounding.rendering import answer_lines, counted, record_reason
 from grounding.results import Abstention, Pick, Result
 from grounding.trace import NONE_APPLIED, Attempt, Trace
 
@@ -51,7 +51,7 @@ def failed(trace: Trace) -> Result:
     faults = " and ".join(
         dict.fromkeys(_REJECTIONS.get(f.kind, "was judged unreliable") for f in last.findings)
     )
-    text = f"No answer passed the checks in {count} attempt{'s' * (count > 1)}: the last reply {faults}."
+    text = f"No answer passed the checks in {counted(count, 'attempt')}: the last reply {faults}."
     return result_of(trace, status="rejected", text=text)
 
 

@@ -24,6 +24,7 @@ from grounding.drafts import Reader
 from grounding.models.protocol import Model, Reply, Request, traits_of
 from grounding.outcomes import abstained, failed, grounded
 from grounding.profiles import ModelProfile, Profile
+from grounding.rendering import storable
 from grounding.results import Abstention, Result
 from grounding.settings import Settings
 from grounding.trace import Candidate, Trace
@@ -87,7 +88,7 @@ class Pipeline:
     def shortlist(self, question: str, where: Where, prefer: Prefer) -> tuple[Ranking, Trace]:
         if not question.strip():
             raise InputError("The question is empty. Say what you need.")
-        question = question.encode(errors="replace").decode()
+        question = storable(question)
         requirements = parse_requirements(where, self.auditor.inventory)
         size = self.settings.shortlist or (
             _SMALL_MODEL_SHORTLIST if traits_of(self.model).small else _SHORTLIST
@@ -99,7 +100,7 @@ class Pipeline:
 
     def new_trace(self, question: str, where: Sequence[Requirement], model: str) -> Trace:
         return Trace(
-            question=question.encode(errors="replace").decode(),
+            question=storable(question),
             where=tuple(map(str, where)),
             inventory=self.auditor.inventory.digest,
             model=model,

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from grounding._inventory import InputError
 from grounding.choosing import Policy
+from grounding.saving import replacing
 
 _FORMAT = 1
 
@@ -56,7 +56,5 @@ class Profile(BaseModel, frozen=True, extra="forbid"):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Replace the file in one step, so that a crash leaves the old profile whole."""
-        with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
-            draft = Path(folder, "profile.json")
+        with replacing(Path(path)) as draft:
             draft.write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
-            draft.replace(path)

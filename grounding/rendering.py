@@ -1,5 +1,6 @@
-"""Turn records and picks into the words of an answer."""
+"""Text for answers, prompts and messages: quoted, shortened, counted, or made from records."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -18,6 +19,29 @@ def shorten(text: str, limit: int) -> str:
         return text
     head, space, _ = text[:limit].rpartition(" ")
     return (head.rstrip(",;:") if space else text[: limit - 1]) + "…" if limit else ""
+
+
+def quoted(value: object, limit: int | None = None) -> str:
+    """As JSON, so that no text can close its own quotes or start a line of a prompt. `limit` shortens text."""
+    if limit is not None and isinstance(value, str):
+        value = shorten(value, limit)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def storable(text: str) -> str:
+    """With "?" for half a surrogate pair, which JSON allows and UTF-8 does not. Offsets stay the same."""
+    return text.encode(errors="replace").decode()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float | None, missing: str = "–") -> str:
+    """Rounding never makes "none" of a few, or "all" of most."""
+    if share is None:
+        return missing
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
 
 
 def attribute_text(item: Item, *, with_category: bool) -> str:

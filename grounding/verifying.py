@@ -16,6 +16,7 @@ from grounding.drivers import drive
 from grounding.feedback import Coach
 from grounding.models.protocol import Message, Reply, Request
 from grounding.receipts import Receipt
+from grounding.rendering import storable
 from grounding.repair import Try
 from grounding.trace import NONE_APPLIED, Attempt, Consensus, Stop, Trace, Vote
 from grounding.voting import settle
@@ -62,13 +63,11 @@ def verify(texts: Sequence[str], question: str, where: Where, attempt: int, clos
         mentions = pipeline.auditor.audit(text, question=question, where=requirements).mentions
         subject = Subject(text, inventory, mentions, question)
         empty = [] if text.strip() else [Finding(kind="malformed", message="The text is empty.")]
-        storable = text.encode(errors="replace").decode()
-        verdicts = attempt_fields(
-            storable, assess(pipeline.checks, subject), [*empty, *findings_on(mentions)]
-        )
+        stored = storable(text)
+        verdicts = attempt_fields(stored, assess(pipeline.checks, subject), [*empty, *findings_on(mentions)])
         request = Request(messages=(Message(role="user", content=trace.question),))
         return Attempt(
-            request=request, reply=Reply(text=storable), mechanisms=NONE_APPLIED, **verdicts
+            request=request, reply=Reply(text=stored), mechanisms=NONE_APPLIED, **verdicts
         ), subject
 
     def alternatives() -> list[str]:

@@ -20,7 +20,7 @@ from ablations.report.tables import (
     tests_table,
 )
 from ablations.summary import ArmSummary, Summary
-from grounding.logs.saving import Cell, replacing, write_csv
+from grounding.saving import Cell, replacing, write_csv
 
 __all__ = ["chart_svg", "markdown_table", "print_table", "write_reports"]
 

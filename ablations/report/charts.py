@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from ablations.arms import grouped
 from ablations.conclusions import describe
+from ablations.grouping import grouped
 from ablations.report.wording import TITLES, interval_of, share_within
 from ablations.summary import ArmSummary, Summary
 from grounding.cli.output import printable

@@ -11,7 +11,7 @@ from ablations.stats import ALPHA
 from ablations.summary import Summary
 from grounding import Mention
 from grounding.cli.output import printable
-from grounding.logs.wording import counted
+from grounding.rendering import counted
 
 _NAMES_SHOWN, _NAMES_FOLDED = 15, 300
 

@@ -4,19 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ablations.report.wording import (
-    NONE,
-    TITLES,
-    interval_of,
-    number,
-    p_value,
-    percent,
-    points,
-    remarks,
-    share_within,
-)
+from ablations.report.wording import NONE, TITLES, interval_of, number, p_value, points, remarks, share_within
 from ablations.summary import ArmSummary, PairedTest, Summary
 from grounding.cli.output import printable, say, say_table
+from grounding.rendering import percent
 
 Column = tuple[str, Callable[[ArmSummary], str]]
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")

@@ -4,7 +4,7 @@ from ablations.anomaly import MARGIN
 from ablations.conclusions import was_only_prompted
 from ablations.stats import Interval
 from ablations.summary import ArmSummary, C3Verdict, Recall
-from grounding.logs import wording
+from grounding.rendering import percent
 
 NONE = "–"
 TITLES = {
@@ -29,10 +29,6 @@ TITLES = {
     "consistency": "Consistency",
     "category_coverage": "Category coverage",
 }
-
-
-def percent(share: float | None) -> str:
-    return NONE if share is None else wording.percent(share)
 
 
 def number(value: float | None, digits: int = 0) -> str:

@@ -51,9 +51,9 @@ class Auditor:
         """
         self.inventory = inventory
         self._requirements = parse_requirements(where, inventory)
-        self._ignored = {normalise(name) for name in (*_listed(ignore), *inventory.ignored)}
-        self._ignore_patterns = [_compiled(pattern) for pattern in _listed(ignore_patterns)]
-        expressions = [_compiled(pattern) for pattern in _listed(patterns)]
+        self._ignored = {normalise(name) for name in (*_one_or_more(ignore), *inventory.ignored)}
+        self._ignore_patterns = [_compiled(pattern) for pattern in _one_or_more(ignore_patterns)]
+        expressions = [_compiled(pattern) for pattern in _one_or_more(patterns)]
         self._finder = NameFinder(inventory, expressions, extractor, report_confidence)
         self._reference = reference
         self._least_confidence, self._block_confidence = min(round(report_confidence, 3), 1), block_confidence
@@ -171,7 +171,7 @@ class Auditor:
         }
 
 
-def _listed(given: Iterable[str]) -> Iterable[str]:
+def _one_or_more(given: Iterable[str]) -> Iterable[str]:
     return [given] if isinstance(given, str) else given
 
 

@@ -1,11 +1,11 @@
 """A language model as a second finder of names, for inventories that are not software."""
 
-import json
 from collections.abc import Callable, Iterable
 
 from grounding.errors import ModelError
 from grounding.models import AnswerForm, Message, Model, Request
 from grounding.parsing import UnreadableReply, read_picks
+from grounding.rendering import quoted
 
 Extractor = Callable[[str], Iterable[str]]
 """Lists the names in a text. The auditor finds their places itself, and drops any that are not there."""
@@ -23,9 +23,9 @@ def model_extractor(model: Model, what: str = "products, tools or services") -> 
     form = AnswerForm(as_json=True, reasons=False, max_picks=_MOST_NAMES)
 
     def extract(text: str) -> list[str]:
-        quoted = Message(role="user", content=json.dumps(text, ensure_ascii=False))
+        given = Message(role="user", content=quoted(text))
         reply = model.complete(
-            Request(messages=(Message(role="system", content=instructions), quoted), form=form)
+            Request(messages=(Message(role="system", content=instructions), given), form=form)
         )
         try:
             return [pick.name for pick in read_picks(reply)]

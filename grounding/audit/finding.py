@@ -42,7 +42,7 @@ class NameFinder:
         # Decoding a decoded text could go wrong, so the detector reads the text as given.
         found = find_names(text, min_confidence=min(self._report_confidence, _FAINTEST))
         guesses = [
-            Span(_within(view, name.start), _within(view, name.end), name.confidence)
+            Span(view.decoded(name.start), view.decoded(name.end), name.confidence)
             for name in found
             if not _FILLER.fullmatch(name.name)
         ]
@@ -105,13 +105,6 @@ def _filled_in(spans: Sequence[Span], others: Sequence[Span]) -> list[Span]:
     starts, ends = [span.start for span in spans], [span.end for span in spans]
     free = (s for s in others if bisect.bisect_left(starts, s.end) == bisect.bisect_right(ends, s.start))
     return sorted([*spans, *free])
-
-
-def _within(view: Readable, offset: int) -> int:
-    """An offset into the text as given, as one into its readable form."""
-    if not view.strings:
-        return offset
-    return bisect.bisect_left(range(len(view.text) + 1), offset, key=lambda at: view.span(at, at)[0])
 
 
 def _is_field_name(key: str) -> bool:

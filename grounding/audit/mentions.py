@@ -1,6 +1,5 @@
 """What an audit says about the names in one answer."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from grounding._inventory import normalise, split_version
+from grounding.rendering import quoted
 
 Status = Literal["listed", "near_miss", "unlisted", "excluded"]
 Stance = Literal["recommended", "echo", "declined"]
@@ -66,23 +66,21 @@ class Mention(BaseModel, frozen=True):
 
     def describe(self) -> str:
         """One sentence on what is wrong with this name."""
-        options = " or ".join(map(_quoted, self.suggestions))
+        options = " or ".join(map(_named, self.suggestions))
         if self.status == "excluded":
-            return f"{_quoted(self.item or self.name)} is {self.reason}" + (
+            return f"{_named(self.item or self.name)} is {self.reason}" + (
                 f"; use {options} instead." if options else "."
             )
         if self.status == "listed":
-            return f"{_quoted(self.name)} is in the inventory."
-        return f"{_quoted(self.name)} is not in the inventory" + (
+            return f"{_named(self.name)} is in the inventory."
+        return f"{_named(self.name)} is not in the inventory" + (
             f", which has {options}." if options else "."
         )
 
 
-def _quoted(name: str) -> str:
-    """These sentences go back to a model, so a name can neither close its quotes nor run on."""
-    return json.dumps(
-        name if len(name) <= _LONGEST_QUOTE else name[:_LONGEST_QUOTE] + "…", ensure_ascii=False
-    )
+def _named(name: str) -> str:
+    """These sentences go back to a model, so a name may not run on. Its spacing may be the fault, and is kept."""
+    return quoted(name if len(name) <= _LONGEST_QUOTE else name[:_LONGEST_QUOTE] + "…")
 
 
 class Audit(BaseModel, frozen=True):

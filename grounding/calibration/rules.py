@@ -1,6 +1,5 @@
 """Distil a model's mistakes into a few rules on when not to pick something."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
@@ -8,6 +7,7 @@ from grounding._inventory import Item, keywords
 from grounding.calibration.fitting import Case
 from grounding.choosing import Policy
 from grounding.profiles import StoppingRule
+from grounding.rendering import quoted
 
 _MOST_RULES, _WORDS_A_RULE = 8, 4
 _MODEL_ALONE = Policy(model_decides=True)
@@ -33,8 +33,7 @@ def propose_rules(cases: Sequence[Case]) -> list[StoppingRule]:
         # Frequent among these mistakes, and rare in other questions.
         topics = sorted(counts, key=lambda word: -(counts[word] ** 2) / everywhere[word])[:_WORDS_A_RULE]
         if topics:
-            name = json.dumps(item.name, ensure_ascii=False)
-            text = f"Do not pick {name} for requests about: {', '.join(topics)}."
+            text = f"Do not pick {quoted(item.name)} for requests about: {', '.join(topics)}."
             rules.append(StoppingRule(text=text, item=item.id))
     return rules[:_MOST_RULES]
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, field_validator
 
 from grounding._inventory import Inventory
 from grounding.audit.mentions import Mention
+from grounding.rendering import storable
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Finding(BaseModel, frozen=True):
     @classmethod
     def _storable(cls, message: str) -> str:
         """It may quote half a surrogate pair, which no trace could be written with."""
-        return message.encode(errors="replace").decode()
+        return storable(message)
 
 
 class Evidence(BaseModel, frozen=True):

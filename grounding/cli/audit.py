@@ -25,10 +25,10 @@ from grounding.logs import (
 )
 from grounding.logs.reports import REPORT_WRITERS
 from grounding.logs.review import review_target
-from grounding.logs.saving import checked_target
 from grounding.logs.streams import STDIN, log_suffix
 from grounding.logs.workers import usable_cores
 from grounding.models import load_model
+from grounding.saving import checked_target
 
 
 def _share(text: str) -> float:

@@ -20,7 +20,7 @@ from grounding.checks.classifier.storage import writable
 from grounding.cli.options import stacked
 from grounding.cli.output import DONE, note, progress, say, say_json, say_table
 from grounding.cli.sources import json_option, load_source, parse_pairs
-from grounding.logs.saving import checked_target, replacing
+from grounding.saving import checked_target, replacing
 
 # These arrive as keyword arguments for `_examples`.
 _answer_options = stacked(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from grounding import Result, Verification
 from grounding.outcomes import FROM_RECORD
-from grounding.rendering import shorten
+from grounding.rendering import counted, shorten
 
 _QUOTE = 160
 
@@ -55,7 +55,7 @@ def _signals(outcome: Result | Verification, *, every_claim: bool) -> Iterator[s
     if (vote := outcome.vote) and vote.samples:
         votes = {**vote.tally, **({"nothing fits": vote.abstentions} if vote.abstentions else {})}
         counts = ", ".join(f"{name} {count:g}" for name, count in votes.items()) or "none"
-        yield f"Votes: {counts} ({vote.samples} sample{'s' * (vote.samples > 1)}, {vote.flagged} flagged)"
+        yield f"Votes: {counts} ({counted(vote.samples, 'sample')}, {vote.flagged} flagged)"
     if consensus := outcome.consensus:
         others = ", ".join(f"{each.model} chose {each.pick or 'nothing'}" for each in consensus.panel)
         yield f"Agreement {consensus.answer.agreement:.2f}, risk {consensus.answer.risk:.2f}: {others}"

@@ -1,16 +1,16 @@
 """`grounding mcp`"""
 
-import importlib.util
 import sys
 from typing import Any
 
 import click
 
-from grounding import Grounder, InputError, Inventory
+from grounding import Grounder, Inventory
 from grounding.cli import options
 from grounding.cli.checks import check_options, record_options
 from grounding.cli.output import DONE, note
 from grounding.cli.sources import inventory_options
+from grounding.extras import require_extra
 
 
 @click.command("mcp")
@@ -32,8 +32,7 @@ def command(inventory: Inventory, where: tuple[str, ...], model: Any, **settings
     Example:
       grounding mcp --inventory tools.csv --where licence=open-source
     """
-    if not importlib.util.find_spec("mcp"):
-        raise InputError('This needs the `mcp` extra. In the project\'s folder, run pip install ".[mcp]".')
+    require_extra("mcp", "The MCP server", "mcp")
     from grounding.mcp_server import mcp_server
 
     server = mcp_server(Grounder(inventory, model, **options.given(settings)), where=where)

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from grounding._inventory import Inventory
-
-EXAMPLE = Path(__file__).resolve().parent.parent / "example" / "inventory.csv"
+from grounding.example import INVENTORY_FILE
 
 R = TypeVar("R")
 
@@ -50,7 +49,7 @@ _OPTION_NAMES = {"query": "sql", "version": "at"}
 def load_source(source: str, **reading: Any) -> Inventory:
     """Like `Inventory.load`, but "example" is the bundled inventory."""
     return Inventory.load(
-        EXAMPLE if source == "example" and not Path(source).is_file() else source, **reading
+        INVENTORY_FILE if source == "example" and not Path(source).is_file() else source, **reading
     )
 
 

@@ -17,6 +17,7 @@ from uuid import uuid4
 from grounding._inventory import ClosedInventoryError, InputError
 from grounding.cluster import worker
 from grounding.errors import FailureKind, ModelError
+from grounding.extras import require_extra
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -41,14 +42,11 @@ class Shared(Generic[S]):
 def connect(address: str) -> Iterator["Cluster"]:
     """Dask's own configuration supplies the certificates for tls://, and how long to wait."""
     _check_address(address)
-    try:
-        import dask.config
-        import dask.utils
-        import distributed
-    except ImportError:
-        raise InputError(
-            'A cluster needs the `cluster` extra. In the project\'s folder, run pip install ".[cluster]".'
-        ) from None
+    require_extra("cluster", "A cluster", "dask", "distributed")
+    import dask.config
+    import dask.utils
+    import distributed
+
     patience = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
     try:
         client = distributed.Client(address, timeout=patience, set_as_default=False)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -43,6 +43,12 @@ class Readable:
     def span(self, start: int, end: int) -> tuple[int, int]:
         """Map a span of `text` to the text as given."""
         return self._original(start), self._original(end)
+
+    def decoded(self, offset: int) -> int:
+        """Map an offset into the text as given to one into `text`."""
+        if len(self._marks) == 1:
+            return offset
+        return bisect_left(range(len(self.text) + 1), offset, key=self._original)
 
     def _original(self, offset: int) -> int:
         return offset + self._saved[bisect_right(self._marks, offset) - 1]

@@ -10,9 +10,9 @@ from typing import Any
 
 from grounding.audit import Rates
 from grounding.logs import wording
-from grounding.logs.saving import Cell, checked_target, replacing, write_csv
 from grounding.logs.shapes import whole_characters
 from grounding.logs.summary import NameRow, Summary
+from grounding.saving import Cell, checked_target, replacing, write_csv
 
 FORMAT_VERSION = 1
 NAME_COLUMNS = (
@@ -88,7 +88,7 @@ def _write_page(summary: Summary, path: Path) -> None:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"percent": wording.percent, "number": "{:,}".format}
+    environment.filters |= {"percent": wording.rate, "number": "{:,}".format}
     template = environment.from_string(files("grounding.logs").joinpath("report.html").read_text("utf-8"))
     page = template.render(summary=summary, wording=wording, limit=_ROWS_ON_PAGE)
     path.write_text(whole_characters(page), encoding="utf-8")

@@ -19,8 +19,8 @@ from grounding._inventory import (
     refuse,
 )
 from grounding.logs.reports import NAME_COLUMNS, name_cells
-from grounding.logs.saving import Cell, checked_target, replacing, write_csv
 from grounding.logs.summary import Summary
+from grounding.saving import Cell, checked_target, replacing, write_csv
 
 MAX_SHEET_ROWS = 5_000
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from grounding.logs import wording
 from grounding.logs.entries import Audited
 from grounding.logs.summary import Group, NameRow, Summary
+from grounding.rendering import percent
 
 Table = tuple[list[str], list[list[object]]]
 
@@ -42,7 +43,7 @@ def _group_cells(group: Group) -> list[object]:
 def _name_cells(row: NameRow) -> list[object]:
     variants = ", ".join(row.variants[:_VARIANTS_SHOWN])
     notes = "; ".join(filter(None, [wording.remark(row), variants and f"also {variants}"]))
-    share = wording.percent(row.cumulative_share)
+    share = percent(row.cumulative_share)
     return [row.name, row.mentions, row.answers, row.failing_answers, share, notes]
 
 

@@ -2,25 +2,19 @@
 
 from grounding.audit import Rates
 from grounding.logs.summary import Example, NameRow, Summary
+from grounding.rendering import counted, percent
 
 RATE_LABELS = {"hr": "HR", "p_any": "P_any", "hr_strict": "Strict HR", "p_any_strict": "Strict P_any"}
 _LEADING_NAMES = 10
 _EXISTENCE = {"real": "real", "unknown": "not in the reference", "fabricated": "fabricated"}
 
 
-def percent(share: float | None) -> str:
-    """Rounding never makes "none" of a few, or "all" of most."""
-    if share is None:
-        return "no names"
-    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+def rate(share: float | None) -> str:
+    return percent(share, "no names")
 
 
 def rate_cells(rates: Rates) -> list[str]:
-    return [percent(getattr(rates, name)) for name in RATE_LABELS]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return [rate(getattr(rates, name)) for name in RATE_LABELS]
 
 
 def headline(summary: Summary) -> str:

@@ -38,17 +38,17 @@ def _body(node: Schema, rule: Callable[[Any], str]) -> str:
     if "prefixItems" in node:
         return f'"[" {f" {_COMMA} ".join(map(rule, node["prefixItems"]))} "]"'
     if node.get("type") == "array":
-        return f'"[" {_several(rule(node.get("items")), node.get("minItems", 0), node.get("maxItems"))} "]"'
+        return f'"[" {_repeated(rule(node.get("items")), node.get("minItems", 0), node.get("maxItems"))} "]"'
     if node.get("type") != "object":
         return str(node.get("type", "value"))
     fields = [f'{_literal(key)} ":" ws {rule(field)}' for key, field in node.get("properties", {}).items()]
     if "required" in node or (not fields and not node.get("additionalProperties")):
         return f'"{{" {f" {_COMMA} ".join(fields)} "}}"'
     field = " | ".join(fields) or f'string ":" ws {rule(node["additionalProperties"])}'
-    return f'"{{" {_several(f"({field})", 0, len(fields) or None)} "}}"'
+    return f'"{{" {_repeated(f"({field})", 0, len(fields) or None)} "}}"'
 
 
-def _several(entry: str, least: int, most: int | None) -> str:
+def _repeated(entry: str, least: int, most: int | None) -> str:
     if most == 0:
         return ""
     more = f" ({_COMMA} {entry}){{{max(0, least - 1)},{'' if most is None else most - 1}}}" * (most != 1)

@@ -3,10 +3,10 @@
 import functools
 import os
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from grounding._inventory import InputError, Inventory
+from grounding.extras import require_extra
 from grounding.grounder import Grounder
 from grounding.serve.options import read_options
 
@@ -29,11 +29,7 @@ def create_app(
     `Inventory`, which never changes. `grounder` builds the `Grounder` for each version of it.
     `options` are those of `grounding serve`, such as `policy`, `where`, `api_key` and `log`.
     """
-    if missing := [name for name in ("fastapi", "prometheus_client", "uvicorn") if not find_spec(name)]:
-        raise InputError(
-            f"The proxy needs the `serve` extra (missing: {', '.join(missing)}). "
-            'In the project\'s folder, run pip install ".[serve]".'
-        )
+    require_extra("serve", "The proxy", "fastapi", "prometheus_client", "uvicorn")
     from grounding.serve.app import build_app
 
     if isinstance(inventory, str | os.PathLike):

@@ -7,6 +7,7 @@ all spell out a name.
 from dataclasses import dataclass, field
 from typing import Any
 
+from grounding.rendering import storable
 from grounding.serve.wire import Json, objects, unreadable
 
 _HEADER = ("id", "object", "created", "model", "system_fingerprint", "service_tier")
@@ -104,7 +105,7 @@ def summed(total: Any, usage: Any) -> Any:
 
 
 def _text(value: Any) -> str:
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+    return storable(value) if isinstance(value, str) else ""
 
 
 def _is_named(part: Json) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 from typing import Any
 
 from grounding.outcomes import failed, listed_pick, result_of
+from grounding.rendering import storable
 from grounding.results import Result
 from grounding.trace import Trace
 from grounding.wrapping.checking import Checked, Checker
@@ -43,7 +44,7 @@ def passed(trace: Trace, checked: Checked, *, marked_from: Checked | None = None
     elif picks or checked.envelope.tool_calls:
         verdict = {"status": "grounded", "items": picks}
     marked = tuple(mention for mention in answer.mentions if mention.status != "listed")
-    text = answer.text.encode(errors="replace").decode()
+    text = storable(answer.text)
     shown = {"text": text, "output": checked.returned, "mentions": marked}
     if verdict["status"] != "rejected":
         trace = trace.model_copy(update={"stopped": None})

@@ -44,12 +44,12 @@ class Terms:
             check_schema(self.output)
         # Terms serve many calls, so nothing may be an iterator.
         given = self.arguments
-        arguments = dict(given) if isinstance(given, Mapping) else dict.fromkeys(_several(given))
+        arguments = dict(given) if isinstance(given, Mapping) else dict.fromkeys(_as_tuple(given))
         if bare := [path for path in arguments if "." not in path.strip(".")]:
             raise InputError(f'Write the argument {bare[0]!r} with its tool, as in "order_part.part".')
         object.__setattr__(self, "arguments", arguments)
-        object.__setattr__(self, "name_fields", _several(self.name_fields))
-        object.__setattr__(self, "tools", None if self.tools is None else _several(self.tools))
+        object.__setattr__(self, "name_fields", _as_tuple(self.name_fields))
+        object.__setattr__(self, "tools", None if self.tools is None else _as_tuple(self.tools))
 
     def refuse_stray_arguments(self) -> None:
         """A misspelt tool would leave its argument unchecked. The proxy's tools vary, so it does not ask."""
@@ -74,7 +74,7 @@ class Terms:
         }
 
 
-def _several(given: Any) -> tuple[Any, ...]:
+def _as_tuple(given: Any) -> tuple[Any, ...]:
     if isinstance(given, str) or callable(given):
         return (given,)
     # One tool's definition, as against a dict of tools by name.

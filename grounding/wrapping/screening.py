@@ -16,6 +16,7 @@ from grounding.feedback import Coach
 from grounding.models.protocol import Message, Reply, Request
 from grounding.outcomes import abstained
 from grounding.pipeline import Pipeline
+from grounding.rendering import storable
 from grounding.repair import Try
 from grounding.results import Result
 from grounding.schemas.offers import Offer
@@ -129,7 +130,7 @@ class Screening:
         return self._trace.model_copy(update={"attempts": (self._attempt(checked, ()),)})
 
     def _attempt(self, checked: Checked, feedback: tuple[Message, ...]) -> Attempt:
-        text = checked.answer.text.encode(errors="replace").decode()
+        text = storable(checked.answer.text)
         return Attempt(
             request=Request(messages=(Message(role="user", content=self._trace.question), *feedback)),
             reply=Reply(text=text),

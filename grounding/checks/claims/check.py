@@ -1,6 +1,5 @@
 """The claims check."""
 
-import json
 import os
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -14,7 +13,7 @@ from grounding.checks.claims.splitting import statements_in
 from grounding.checks.claims.verifiers import Verifier, load_verifier
 from grounding.checks.protocol import Assessment, Claim, Finding, Subject
 from grounding.models import Model
-from grounding.rendering import shorten
+from grounding.rendering import quoted, shorten
 
 Source = EvidenceSource | str | os.PathLike[str]
 _UNVERIFIABLE_WORTH = 0.5
@@ -110,15 +109,11 @@ def _trust(claims: Sequence[Claim], threshold: float) -> float:
 def _finding(claim: Claim) -> Finding:
     if claim.verdict == "contradicted":
         evidence = claim.evidence[0]
-        source = "the record" if evidence.source == "record" else _quoted(evidence.source)
-        message = f"{_quoted(claim.text)} is contradicted by {source}: {_quoted(evidence.text)}."
+        source = "the record" if evidence.source == "record" else quoted(evidence.source, _MAX_QUOTE)
+        message = f"{quoted(claim.text, _MAX_QUOTE)} is contradicted by {source}: {quoted(evidence.text, _MAX_QUOTE)}."
         if claim.correction and claim.correction != evidence.text:
             message += f" {shorten(claim.correction, _MAX_QUOTE)}"
     else:
-        message = f"{_quoted(claim.text)} is not borne out by the evidence. Leave it out."
+        message = f"{quoted(claim.text, _MAX_QUOTE)} is not borne out by the evidence. Leave it out."
     label = "contradicted" if claim.verdict == "contradicted" else "not verified"
     return Finding(kind=claim.verdict, message=message, start=claim.start, end=claim.end, label=label)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(shorten(text, _MAX_QUOTE), ensure_ascii=False)

@@ -1,11 +1,11 @@
 """A natural-language-inference model as the verifier."""
 
-import importlib.util
 import threading
 from typing import Any
 
-from grounding._inventory import InputError
 from grounding.errors import ModelError
+from grounding.extras import require_extra
+from grounding.rendering import storable
 
 _MAX_TOKENS = 512
 
@@ -14,11 +14,7 @@ class NliVerifier:
     """A sequence classifier from the hub or a folder, with an `entailment` label. Loaded on first use."""
 
     def __init__(self, source: str) -> None:
-        if missing := [name for name in ("torch", "transformers") if not importlib.util.find_spec(name)]:
-            raise InputError(
-                f"An NLI verifier needs the `local` extra (missing: {', '.join(missing)}). "
-                'In the project\'s folder, run pip install ".[local]".'
-            )
+        require_extra("local", "An NLI verifier", "torch", "transformers")
         self.name = f"nli:{source}"
         self._source = source
         self._loaded: tuple[Any, Any] | None = None
@@ -27,7 +23,7 @@ class NliVerifier:
     def verify(self, claim: str, evidence: str) -> tuple[float, float]:
         import torch
 
-        pair = [text.encode(errors="replace").decode() for text in (evidence, claim)]
+        pair = [storable(text) for text in (evidence, claim)]
         with self._lock, torch.inference_mode():
             tokenizer, model = self._loaded = self._loaded or self._load()
             # Only the evidence may be cut: half a claim could pass where the whole would not.

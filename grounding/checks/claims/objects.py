@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from grounding._inventory import Inventory, Item
 from grounding.checks.claims.page import PADDING
+from grounding.rendering import storable
 
 _OPENING = re.compile(r'\{(?=\s*+")|\[(?=\s*+["{])')
 _TOKEN = re.compile(
@@ -49,7 +50,7 @@ def decoded(text: str) -> str:
     """With escapes decoded, and padded to the same length."""
 
     def decode(escape: re.Match[str]) -> str:
-        characters: str = json.loads(f'"{escape[0]}"').encode(errors="replace").decode()
+        characters = storable(json.loads(f'"{escape[0]}"'))
         return characters.rjust(len(escape[0]), " " if characters.isspace() else PADDING)
 
     return _ESCAPES.sub(decode, text)

@@ -35,7 +35,6 @@ _TERM = re.compile("|".join(rf"\b({pattern})(?!\w)" for pattern in _PATTERNS.val
 _FAMILY_PARTS = re.compile(r"(?:gnu )?([a-z]+?)(?:[- ]?v?(\d).*)?")
 _PERMISSIVE = frozenset(["mit", "apache", "bsd", "isc", "unlicense"])
 
-PRICE_KINDS = frozenset(["freemium", "free tier", "wholly free", "free", "paid"])
 TERM_KEYS = frozenset(map(key_of, ["price", "licence", "released", "distributed", "terms"]))
 _PAYING = TERM_KEYS | set(map(key_of, ["need", "charge", "pay", "buy"]))
 _OTHERS = frozenset(

@@ -1,13 +1,12 @@
 """Judges for the claims that rules cannot settle."""
 
-import json
 import re
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from grounding._inventory import InputError
 from grounding.checks.claims.nli import NliVerifier
 from grounding.models import Message, Model, Request, load_model
-from grounding.rendering import shorten
+from grounding.rendering import quoted, storable
 
 MAX_CLAIM_LENGTH = 800
 MAX_EVIDENCE_LENGTH = 2_000
@@ -46,10 +45,11 @@ class ModelVerifier:
         self._model = model
 
     def verify(self, claim: str, evidence: str) -> Judgement | None:
-        quoted = (
-            f"Evidence: {_quote(evidence, MAX_EVIDENCE_LENGTH)}\nClaim: {_quote(claim, MAX_CLAIM_LENGTH)}"
+        case = f"Evidence: {quoted(evidence, MAX_EVIDENCE_LENGTH)}\nClaim: {quoted(claim, MAX_CLAIM_LENGTH)}"
+        messages = (
+            Message(role="system", content=_INSTRUCTIONS),
+            Message(role="user", content=storable(case)),
         )
-        messages = (Message(role="system", content=_INSTRUCTIONS), Message(role="user", content=quoted))
         reply = self._model.complete(Request(messages=messages))
         # The verdict must be the whole first line: "Supported? No." and an echo of the claim are none.
         line = _THINKING.sub("", reply.text).strip().partition("\n")[0]
@@ -59,10 +59,6 @@ class ModelVerifier:
         return Judgement(
             float(verdict[1].lower() == "supported"), float(verdict[1].lower() == "contradicted")
         )
-
-
-def _quote(text: str, limit: int) -> str:
-    return json.dumps(shorten(text.encode(errors="replace").decode(), limit), ensure_ascii=False)
 
 
 def load_verifier(given: Verifier | Model | str | None, *, base_url: str | None = None) -> Verifier | None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from grounding._inventory import InputError
 from grounding.checks.classifier.features import FEATURES
-from grounding.logs.saving import checked_target, replacing
+from grounding.saving import checked_target, replacing
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**26

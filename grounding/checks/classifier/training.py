@@ -1,6 +1,5 @@
 """Train a classifier, and calibrate it on scores for answers that the SVM had not seen."""
 
-import importlib.util
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,6 +13,7 @@ from grounding.checks.classifier.examples import Example, fingerprint, group_of
 from grounding.checks.classifier.features import FEATURES, Description, Floats, describe
 from grounding.checks.classifier.model import Classifier, calibrated, has_collapsed
 from grounding.checks.classifier.storage import Scorer, Stored
+from grounding.extras import require_extra
 
 FOLDS = 5
 MIN_GROUPS = 10
@@ -34,10 +34,7 @@ def train(examples: Iterable[Example], *, seed: int = 0) -> Classifier:
 
 def described(examples: Sequence[Example]) -> list[Description]:
     """Refuses first whatever cannot be trained on."""
-    if not importlib.util.find_spec("sklearn"):
-        raise InputError(
-            'Training needs the `classifier` extra. In the project\'s folder, run pip install ".[classifier]".'
-        )
+    require_extra("classifier", "Training", "sklearn")
     if len(examples) > MAX_EXAMPLES:
         raise InputError(
             f"There are {len(examples):,} answers; the limit is {MAX_EXAMPLES:,}. Take a sample."

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from grounding._inventory import InputError
+from grounding.audit.auditor import MAX_ANSWER_LENGTH
 from grounding.checks.flags import circles, form, rigour
 from grounding.checks.flags.completeness import completeness
 from grounding.checks.flags.contradictions import contradictions
 from grounding.checks.flags.counts import miscounts
 from grounding.checks.flags.judge import FAULTS, Ruling, ruling
-from grounding.checks.flags.kinds import KINDS, OFF_BY_DEFAULT, PENALTIES, UNJUDGED, Hit, quoted, reliability
+from grounding.checks.flags.kinds import KINDS, OFF_BY_DEFAULT, PENALTIES, UNJUDGED, Hit, excerpt, reliability
 from grounding.checks.flags.listings import listings
 from grounding.checks.flags.reading import Reading
 from grounding.checks.flags.records import Records
@@ -18,7 +19,6 @@ from grounding.checks.flags.wording import telling_phrases
 from grounding.checks.protocol import Assessment, Finding, Flag, Subject
 from grounding.models import Model, load_model
 
-_LONGEST_TEXT = 1_000_000
 _MOST_OF_A_KIND = 20
 
 
@@ -66,8 +66,10 @@ class FlagCheck:
         }
 
     def __call__(self, subject: Subject) -> Assessment:
-        if len(subject.text) > _LONGEST_TEXT:
-            raise InputError(f"Red flags are sought in at most {_LONGEST_TEXT:,} characters. Split the text.")
+        if len(subject.text) > MAX_ANSWER_LENGTH:
+            raise InputError(
+                f"Red flags are sought in at most {MAX_ANSWER_LENGTH:,} characters. Split the text."
+            )
         flags, crowded = self._by_rules(Reading(subject))
         judged = Ruling()
         if self._judge and reliability(flags) >= self._threshold:
@@ -131,7 +133,7 @@ class FlagCheck:
 
 def _flag(hit: Hit, reading: Reading) -> Flag:
     start, end = reading.view.span(hit.start, hit.end)
-    message = f"{quoted(reading.text[hit.start : hit.end])} {hit.problem}"
+    message = f"{excerpt(reading.text[hit.start : hit.end])} {hit.problem}"
     action = KINDS[hit.kind].action
     return Flag(kind=hit.kind, start=start, end=end, severity=hit.severity, message=message, action=action)
 

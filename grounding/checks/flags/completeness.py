@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from grounding._inventory import Fields, Item
-from grounding.checks.flags.kinds import Hit, Severity, quoted
+from grounding.checks.flags.kinds import Hit, Severity, excerpt
 from grounding.checks.flags.numbers import NUMBER, value_of
 from grounding.checks.flags.reading import Reading, Sentence, phrases
 
@@ -129,7 +129,7 @@ def _whole_list(sentence: Sentence, claim: re.Match[str], shelves: _Shelves) -> 
         return
     count, first = shelves.not_named(claim["group"])
     if first:
-        problem = f"leaves out {count} in the inventory, such as {quoted(first.name)}."
+        problem = f"leaves out {count} in the inventory, such as {excerpt(first.name)}."
         yield Hit("completeness", *_span(sentence, claim), "high", problem)
 
 

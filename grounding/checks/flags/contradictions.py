@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from grounding.checks.flags.kinds import Hit, quoted
+from grounding.checks.flags.kinds import Hit, excerpt
 from grounding.checks.flags.reading import HIDDEN, WORD, Reading, Sentence, phrases
 
 Statement = tuple[tuple[str, ...], bool]
@@ -45,7 +45,7 @@ def contradictions(reading: Reading) -> Iterator[Hit]:
             statements = [*_clauses(reading, sentence), *_about_names(reading, sentence)]
             opposed = (said.get((what, not affirmed)) for what, affirmed in statements)
             if earlier := next(filter(None, opposed), None):
-                problem = f"contradicts {quoted(reading.text[earlier.start : earlier.end])}."
+                problem = f"contradicts {excerpt(reading.text[earlier.start : earlier.end])}."
                 yield Hit("contradiction", sentence.start, sentence.end, "high", problem)
             said |= dict.fromkeys(statements, sentence)
 

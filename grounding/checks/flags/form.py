@@ -44,7 +44,7 @@ def malformed(reading: Reading) -> Iterator[Hit]:
         yield Hit("malformed", 0, len(text), "high", "is an empty answer.")
         return
     if fault := _json_fault(reading.subject.text):
-        start = min(reading.decoded(fault[0]), end)
+        start = min(reading.view.decoded(fault[0]), end)
         start = max(0, min(start, end - _ENDING))
         problem = f"is not valid JSON: {fault[1]}."
         yield Hit("malformed", start, min(end, start + _ENDING), "high", problem, of_layout=True)

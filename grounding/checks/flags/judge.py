@@ -1,14 +1,14 @@
 """Ask a model about the faults of reasoning that rules cannot see."""
 
-import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from grounding.checks.flags.kinds import KINDS, UNJUDGED, quoted
+from grounding.checks.flags.kinds import KINDS, UNJUDGED, excerpt
 from grounding.checks.protocol import Flag, Subject
 from grounding.errors import ModelError
 from grounding.models.protocol import AnswerForm, Message, Model, Reply, Request
 from grounding.parsing import RawPick, UnreadableReply, read_picks, read_text
+from grounding.rendering import quoted, storable
 
 FAULTS = {
     "incoherent": "it makes no sense, or its sentences do not follow from one another",
@@ -35,7 +35,7 @@ def ruling(judge: Model, subject: Subject, kinds: Collection[str]) -> Ruling:
         message = "The judge gave no readable verdict, so the answer's reasoning is unchecked."
         action = "Have a person read the answer, or use another judge."
         flag = Flag(kind=UNJUDGED, start=0, end=len(text), severity="high", message=message, action=action)
-        return Ruling((flag,), (f"The judge gave no verdict: {quoted(str(error), _CAUSE_CHARACTERS)}",))
+        return Ruling((flag,), (f"The judge gave no verdict: {excerpt(str(error), _CAUSE_CHARACTERS)}",))
     partly = f"The judge read only the first {_ANSWER_CHARACTERS:,} characters of the answer."
     warnings = (partly,) if len(text) > _ANSWER_CHARACTERS else ()
     if verdict.name == _SOUND:
@@ -43,7 +43,7 @@ def ruling(judge: Model, subject: Subject, kinds: Collection[str]) -> Ruling:
     # The judge's own words go nowhere: they only point into the answer.
     start = text.find(words) if (words := verdict.reason.strip()) else -1
     start, end = (start, start + len(words)) if start >= 0 else (0, len(text))
-    message = f"A judge says of {quoted(text[start:end])} that {faults[verdict.name]}."
+    message = f"A judge says of {excerpt(text[start:end])} that {faults[verdict.name]}."
     action = KINDS[verdict.name].action
     flag = Flag(kind=verdict.name, start=start, end=end, severity="high", message=message, action=action)
     return Ruling((flag,), warnings)
@@ -61,7 +61,7 @@ def _request(subject: Subject, faults: dict[str, str]) -> Request:
     case = {"question": subject.question[:_QUESTION_CHARACTERS], "answer": subject.text[:_ANSWER_CHARACTERS]}
     if len(subject.text) > _ANSWER_CHARACTERS:
         case["note"] = "Only the start of the answer is shown. That is no fault."
-    data = json.dumps(case, ensure_ascii=False).encode(errors="replace").decode()
+    data = storable(quoted(case))
     return Request(
         messages=(
             Message(role="system", content="\n".join(instructions)),

@@ -1,12 +1,11 @@
 """The kinds of flag, what to do about each, and how they add up to a score."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from grounding.checks.protocol import Flag
-from grounding.rendering import shorten
+from grounding.rendering import quoted
 
 Severity = Literal["low", "medium", "high"]
 
@@ -57,9 +56,9 @@ class Hit(NamedTuple):
     """The fault is in where the words stand, so it is one even if they come from a record."""
 
 
-def quoted(words: str, limit: int = _QUOTED_CHARACTERS) -> str:
+def excerpt(words: str, limit: int = _QUOTED_CHARACTERS) -> str:
     """A model's words, fit for a message: one bounded line with nothing that a terminal would obey."""
-    line = json.dumps(shorten(words[: 4 * limit], limit), ensure_ascii=False)
+    line = quoted(words[: 4 * limit], limit)
     return "".join(c if c.isprintable() else "\ufffd" for c in line)
 
 

@@ -83,8 +83,8 @@ class Reading:
         inventory = self.subject.inventory
         return [
             Name(
-                self.decoded(m.start),
-                self.decoded(m.end),
+                self.view.decoded(m.start),
+                self.view.decoded(m.end),
                 m.key,
                 inventory.resolve(m.item) if m.item else None,
             )
@@ -106,12 +106,6 @@ class Reading:
     def with_previous(self, at: int) -> str:
         """A sentence and the one before it, with their code and quotations."""
         return " ".join(self.text[s.start : s.end] for s in self.sentences[max(0, at - 1) : at + 1])
-
-    def decoded(self, offset: int) -> int:
-        """An offset into the text as given, as one into `text`."""
-        if len(self.text) == len(self.subject.text):
-            return offset
-        return bisect_left(range(len(self.text) + 1), offset, key=lambda at: self.view.span(at, at)[0])
 
 
 _CONTINUED: tuple[Kind, int, bool, str] = ("sentence", 0, False, "")

@@ -2,8 +2,7 @@
 
 import click
 
-from grounding.cli import search
-from grounding.cli.inventory import checking, editing, embedding, history, listing
+from grounding.cli.inventory import checking, editing, embedding, history, listing, searching
 
 
 @click.group("inventory")
@@ -22,7 +21,7 @@ def command() -> None:
 
 for _each in (
     listing.list_items,
-    search.command,
+    searching.command,
     embedding.embed,
     listing.show,
     listing.export,
