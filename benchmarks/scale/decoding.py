@@ -111,7 +111,7 @@ def compiling(engine: str, size: int, source: Path | None) -> Callable[[], Any]:
 
 
 def generating(size: int, source: Path | None) -> Callable[[], Any]:
-    """A batch of answers of three names with reasons. Batching makes the model cheaper, and so the share larger."""
+    """Answers of three names with reasons. One batch and no records make the model cheap, and so the share large."""
     from grounding.models.inventory_mask import InventoryMask
 
     listed, model, spent = names(size, source), LocalModel(), []
@@ -141,6 +141,7 @@ def generating(size: int, source: Path | None) -> Callable[[], Any]:
         return share, sum(len(answer) - len(known.intersection(answer)) for answer in answers)
 
     model._load()._token_index.in_reason(b"", b"", b'"')
-    InventoryMask.allowed, InventoryMask.advance = timed(InventoryMask.allowed), timed(InventoryMask.advance)
+    for method in ("forced", "best", "advance"):
+        setattr(InventoryMask, method, timed(getattr(InventoryMask, method)))
     allowed = AllowedNames(NameTrie(listed))
     return work

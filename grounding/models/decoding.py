@@ -4,7 +4,8 @@ Outlines' own llguidance processor takes one grammar for a whole batch, only war
 and reports neither usage nor why a sequence stopped.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -30,6 +31,7 @@ class Row:
     temperature: float
     random: np.random.Generator
     stops: Sequence[int]
+    vocabulary_size: int
     context: Context | None = None
     """What the model has already read of the prompt."""
     tokens: list[int] = field(default_factory=list)
@@ -37,33 +39,30 @@ class Row:
     """How many of the tokens the model has been given. Forced tokens run ahead of it."""
     finish: Finish | None = None
     error: ModelError | None = None
-    _allowed: NDArray[np.intp] | None = None
 
     def choose(self, logits: NDArray[np.float32]) -> None:
-        scores = (
-            logits / self.temperature + self.random.gumbel(size=len(logits)) if self.temperature else logits
-        )
-        if self._allowed is None:
-            self._take(int(scores.argmax()))
-        else:
-            allowed = self._allowed[: np.searchsorted(self._allowed, len(scores))]
-            self._take(int(allowed[scores[allowed].argmax()]))
+        # A model's output layer is often padded past the size of its tokenizer.
+        scores: NDArray[np.floating] = logits[: self.vocabulary_size]
+        if self.temperature:
+            scores = scores / self.temperature + self.random.gumbel(size=len(scores))
+        with self._failing_alone():
+            self._take(self.mask.best(scores) if self.mask else int(scores.argmax()))
         self.skip_forced()
 
     def skip_forced(self) -> None:
         """Take each token that the mask leaves no choice about."""
-        while self.mask and not self.finish:
-            try:
-                mask = self.mask.allowed()
-            except ModelError as error:  # It must not fail the rest of the batch.
-                self.error, self.finish = error, "length"
-                return
-            self._allowed = np.flatnonzero(mask)
-            if len(self._allowed) > 1:
-                return
-            if self.temperature:  # As if it had been sampled, so that a seed gives the same reply either way.
-                self.random.bit_generator.advance(len(mask))  # type: ignore[attr-defined]
-            self._take(int(self._allowed[0]))
+        with self._failing_alone():
+            while self.mask and not self.finish and (token := self.mask.forced()) is not None:
+                if self.temperature:  # As if it were sampled, so that a seed gives the same reply either way.
+                    self.random.bit_generator.advance(self.vocabulary_size)  # type: ignore[attr-defined]
+                self._take(token)
+
+    @contextmanager
+    def _failing_alone(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            self.error, self.finish = error, "length"
 
     def _take(self, token: int) -> None:
         if self.mask:
@@ -79,15 +78,13 @@ class Row:
 class Decoder(OutlinesLogitsProcessor):  # type: ignore[misc]
     """Leaves one token possible in each row, for greedy generation to take."""
 
-    def __init__(self, rows: Sequence[Row], vocabulary_size: int) -> None:
+    def __init__(self, rows: Sequence[Row]) -> None:
         super().__init__("torch")
-        self.rows, self._size = rows, vocabulary_size
+        self.rows = rows
 
     def process_logits(self, input_ids: Any, logits: torch.Tensor) -> torch.Tensor:
-        # A model's output layer is often padded past the size of its tokenizer.
-        real = logits[:, : self._size].float().cpu().numpy()
         only = torch.full_like(logits, -torch.inf)
-        for at, (row, scores) in enumerate(zip(self.rows, real, strict=True)):
+        for at, (row, scores) in enumerate(zip(self.rows, logits.float().cpu().numpy(), strict=True)):
             if not row.finish and row.handed_over == len(row.tokens):
                 row.choose(scores)
             only[at, row.stops[0] if row.finish else row.tokens[row.handed_over]] = 0

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from grounding.errors import ModelError
 from grounding.models.answer_states import AnswerStates, Fixed, Name, Reason, State, Taken, decode_start
 from grounding.models.grammar import MAX_REASON_WORDS, MAX_WORD_LETTERS
+from grounding.models.masks import best_of
 from grounding.models.name_trie import AllowedNames
 from grounding.models.protocol import AnswerForm
 from grounding.models.token_index import TokenIndex
 
 Tokens = Sequence[int] | NDArray[np.intp]
 _TOKENS_THAT_MAY_MERGE = 4
+_TOKENS_TO_TRY = 8
 
 
 class InventoryMask:
@@ -25,15 +27,34 @@ class InventoryMask:
         self._index, self._answer = index, AnswerStates(form, allowed)
         self._states = self._answer.start(first_name)
         self._last: list[int] = []
-        self._forced: list[int] = []
+        self._forced: list[int] | None = None
         self._open_exits: dict[tuple[bytes, bytes, Taken], NDArray[np.bool_]] = {}
+
+    def forced(self) -> int | None:
+        if self._states == {None}:
+            return self._index.tokenizer.eos_token
+        if self._forced is None:
+            self._forced = self._forced_tokens()
+        return self._forced[0] if self._forced else None
+
+    def best(self, scores: NDArray[np.floating]) -> int:
+        """One of the model's favourites is nearly always allowed, and then no mask is needed."""
+        untried = scores.copy()
+        for _ in range(_TOKENS_TO_TRY):
+            token = int(untried.argmax())
+            if token == self._index.tokenizer.eos_token and None in self._states:
+                return token
+            text = self._index.tokenizer.decode_bytes([token])
+            if token in self._index.ids.get(text, ()) and self._answer.after(self._states, text):
+                return token
+            untried[token] = -np.inf
+        return best_of(self.allowed(), scores)
 
     def allowed(self) -> NDArray[np.bool_]:
         """Which tokens may come next."""
         mask = np.zeros(self._index.tokenizer.vocab_size, dtype=np.bool_)
-        self._forced = self._forced or self._forced_tokens()
-        if self._forced:
-            mask[self._forced[0]] = True
+        if (token := self.forced()) is not None:
+            mask[token] = True
             return mask
         for state in self._states:
             for tokens in self._tokens(state, b""):
@@ -47,7 +68,7 @@ class InventoryMask:
 
     def advance(self, token: int) -> None:
         self._states = self._answer.after(self._states, self._index.tokenizer.decode_bytes([token]))
-        self._last, self._forced = [token], self._forced[1:]
+        self._last, self._forced = [token], (self._forced or [])[1:] or None
 
     def _forced_tokens(self) -> list[int]:
         """Text that must come next, split as the model is used to, short of what could merge with its sequel."""

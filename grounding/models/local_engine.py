@@ -131,7 +131,8 @@ class Engine:
         best = max(scores.names, key=scores.names.__getitem__) if scores else None
         start = layout.opening + layout.spell(best) if best else ""
         random = np.random.default_rng(None if request.seed is None else request.seed % 2**64)
-        row = Row(self._mask(request, best), cap, request.temperature, random, self._stops)
+        mask = self._mask(request, best)
+        row = Row(mask, cap, request.temperature, random, self._stops, self.mask_tokenizer.vocab_size)
         if scores and scores.nothing_fits > math.log(0.5):
             start, row.finish = layout.nothing_fits, "stop"
         row.skip_forced()
@@ -142,7 +143,7 @@ class Engine:
     @torch.inference_mode()
     def generate(self, jobs: Sequence[Job]) -> None:
         """Finish the answers, in one batch."""
-        decoder = Decoder([job.row for job in jobs], self.mask_tokenizer.vocab_size)
+        decoder = Decoder([job.row for job in jobs])
         outlines.Generator(self._outlines, processor=decoder).batch(
             [job.prompt + job.start for job in jobs],
             max_new_tokens=max(job.row.cap for job in jobs) + 1,

@@ -15,9 +15,20 @@ _LIMITS = llguidance.LLParserLimits(
 
 
 class Mask(Protocol):
-    def allowed(self) -> NDArray[np.bool_]: ...
+    """Each step asks `forced`, then `best` if that gave nothing, and ends with `advance`."""
+
+    def forced(self) -> int | None:
+        """The next token, if there is no choice about it."""
+
+    def best(self, scores: NDArray[np.floating]) -> int:
+        """The allowed token with the highest score."""
 
     def advance(self, token: int) -> None: ...
+
+
+def best_of(allowed: NDArray[np.bool_], scores: NDArray[np.floating]) -> int:
+    tokens = np.flatnonzero(allowed[: len(scores)])
+    return int(tokens[scores[tokens].argmax()])
 
 
 class GrammarMask:
@@ -33,6 +44,13 @@ class GrammarMask:
             problem = self._matcher.get_error().splitlines()[0][:200]
             raise ModelError(f"Constrained decoding failed ({problem}). Use a smaller vocabulary.")
         return np.frombuffer(bias, dtype=np.uint8) > 0
+
+    def forced(self) -> int | None:
+        self._allowed = self.allowed()
+        return int(self._allowed.argmax()) if np.count_nonzero(self._allowed) == 1 else None
+
+    def best(self, scores: NDArray[np.floating]) -> int:
+        return best_of(self._allowed, scores)
 
     def advance(self, token: int) -> None:
         self._matcher.consume_token(token)

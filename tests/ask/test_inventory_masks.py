@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers,
 from grounding.models import AnswerForm
 from grounding.models.grammar import answer_grammar, layout_of
 from grounding.models.inventory_mask import InventoryMask
-from grounding.models.masks import GrammarMask
+from grounding.models.masks import GrammarMask, best_of
 from grounding.models.name_trie import AllowedNames, NameTrie
 from grounding.models.token_index import TokenIndex
 from tests.ask.test_masks import AWKWARD, names_in
@@ -79,6 +79,10 @@ def walk(index, mask, chance, *others):
     while token != index.tokenizer.eos_token:
         allowed = np.flatnonzero(mask.allowed())
         yield text, allowed
+        if mask.forced() is None:  # The short cut past the mask must agree with it.
+            scores = np.random.default_rng(len(text)).random(index.tokenizer.vocab_size)
+            scores[[index.tokenizer.eos_token, allowed[len(text) % len(allowed)]]] += len(text) % 2
+            assert mask.best(scores) == best_of(mask.allowed(), scores)
         token = int(chance.choice(allowed))
         for each in (mask, *others):
             each.advance(token)
