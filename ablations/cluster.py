@@ -71,8 +71,8 @@ def _refuse_secrets(spec: ModelSpec) -> None:
     """A spec travels to the workers, so it may hold nothing like a key."""
     if not isinstance(spec.model, str):
         raise InputError(f"On a cluster, give {spec.name} as text: hf:NAME or openai:NAME.")
-    urls = spec.base_url or "", spec.model.partition("@")[2]
-    if any("@" in urlsplit(url).netloc or urlsplit(url).query for url in urls):
+    url = urlsplit(spec.base_url or "")
+    if "@" in url.netloc or url.query:
         raise InputError("On a cluster, a server's URL may hold no password or query. Use --key-variable.")
     if (name := spec.key_variable) and not (name.isidentifier() and name.isupper()):
         raise InputError(

@@ -6,7 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, Field, InstanceOf, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    InstanceOf,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ablations.manifest import ArmEntry, ModelEntry
 from ablations.records import Arm
@@ -46,6 +54,15 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """Prices are for a million tokens."""
     efforts: Annotated[tuple[str, ...], _AsList] = Field(("default",), min_length=1)
     """The reasoning efforts to compare; `default` sends none."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_own_server(cls, fields: Any) -> Any:
+        """The URL in `openai:NAME@URL` is the model's `base_url`."""
+        if isinstance(fields, dict) and str(fields.get("model")).startswith("openai:"):
+            model, at, url = fields["model"].partition("@http")
+            return fields | {"model": model, "base_url": f"http{url}"} if at else fields
+        return fields
 
     @property
     def spec(self) -> str:

@@ -40,6 +40,8 @@ def command(model: str, base_url: str | None, timeout: float, prompt_tokens: int
         raise InputError(
             "doctor probes a server: give --model openai:NAME, with --base-url URL for your own."
         )
+    name, own_server, url = name.partition("@http")
+    base_url = f"http{url}" if own_server else base_url
     endpoint = Endpoint(name.strip(), base_url=base_url, timeout=timeout, max_retries=1)
     found = []
     for diagnosis in examine(endpoint, prompt_tokens):

@@ -27,6 +27,13 @@ def test_the_fixed_interface(run, remote, out):
     assert "m: 9 calls, about" in done.err
 
 
+def test_a_model_may_name_its_own_server(run, arguments, server):
+    server.script(KICAD)
+    done = run(*arguments, "--model", f"openai:m@{server.url}", "--configs", "C5", "--json")
+    assert [(arm["model"], arm["responses"], arm["failed"]) for arm in done.lines()] == [("m", 3, 0)]
+    assert {request["model"] for request in server.requests} == {"m"}
+
+
 def test_a_dry_run_and_a_declined_prompt_call_nothing(run, remote, server, out, monkeypatch):
     assert "costing about" in run(*remote, "--dry-run", "--input-price", 1, "--output-price", 2).out
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)

@@ -98,6 +98,12 @@ SOUND = dict.fromkeys(CONSTRAINTS, "enforced") | dict.fromkeys(
 NO_ENUM = dict.fromkeys(NEED_ENUM, "unknown") | {"streaming": "works"}
 
 
+def test_the_model_may_name_its_own_server(run, server):
+    server.script(Engine())
+    assert run("doctor", "--model", f"openai:m@{server.url}").status == 0
+    assert {request["model"] for request in server.requests} == {"m"}
+
+
 def test_llama_server_enforces_schemas_and_refuses_a_long_prompt(doctor, llama_url):
     ran = doctor(url=llama_url)
     proved = ["schema", "enum", "one_value_enum", "large_enum", "streaming"]
