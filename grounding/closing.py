@@ -1,6 +1,5 @@
 """The last steps of every run, however it was driven: consensus, the receipt, and escalation."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -9,7 +8,7 @@ from grounding.consensus import with_consensus
 from grounding.models.protocol import Model
 from grounding.outcomes import result_of
 from grounding.pipeline import Pipeline
-from grounding.receipts import Decision, Receipt, ReceiptLog, digest_of
+from grounding.receipts import Decision, Receipt, ReceiptLog, digest_of, policy_digest
 from grounding.results import Result
 from grounding.trace import Trace
 
@@ -62,12 +61,6 @@ class Closer:
         if verdict == "escalate" and self.on_escalate:
             self.on_escalate(trace)
         return receipt
-
-
-def policy_digest(trace: Trace) -> str:
-    """What a receipt holds as its `policy`."""
-    policy = trace.model_dump(mode="json", include={"settings", "policy", "where", "model", "embedder"})
-    return digest_of(json.dumps(policy, sort_keys=True, separators=(",", ":")))
 
 
 def _decision(trace: Trace, answer: str, status: str, verdict: Verdict, items: Sequence[str]) -> Decision:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from grounding._inventory import Item
-from grounding.checks.protocol import Check
+from grounding.checks.protocol import Check, Finding
 from grounding.checks.running import assess, attempt_fields
 from grounding.choosing import Opinion
 from grounding.configs import Config
@@ -17,7 +17,7 @@ from grounding.models.shapes import without
 from grounding.prompts import first_messages, record_lines
 from grounding.repair import Run, Try
 from grounding.settings import Settings
-from grounding.trace import NONE_APPLIED, Attempt, Failure, Finding, Mechanisms, Vote
+from grounding.trace import NONE_APPLIED, Attempt, Failure, Mechanisms, Vote
 from grounding.voting import settle
 
 _VOTING_TEMPERATURE = 0.7

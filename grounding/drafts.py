@@ -8,12 +8,11 @@ from itertools import chain
 
 from grounding._inventory import Item, Requirement
 from grounding.audit import Auditor, Mention
-from grounding.checks.protocol import Subject
+from grounding.checks.protocol import Finding, Subject
 from grounding.choosing import Opinion
 from grounding.models.protocol import NOTHING_FITS, AnswerForm, Reply
 from grounding.parsing import RawPick, UnreadableReply, read_picks, read_text
 from grounding.rendering import answer_lines, whole_reason
-from grounding.trace import Finding
 from grounding.vocabulary import Vocabulary
 
 # Below this much of the model's probability on all the offered names together, it wanted something else.

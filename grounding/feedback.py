@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from grounding.checks.protocol import Finding
 from grounding.errors import ModelError
 from grounding.models.protocol import Message, Model, Reply, Request
 from grounding.parsing import UnreadableReply, read_text, without_thinking
 from grounding.rendering import quoted, shorten
-from grounding.trace import Attempt, Feedback, Finding
+from grounding.trace import Attempt, Feedback
 
 _DRAFT_CHARACTERS, _PROBLEM_CHARACTERS, _ADVICE_CHARACTERS, _WORDS_CHARACTERS = 1500, 400, 500, 120
 _MOST_PROBLEMS, _MOST_REFLECTIONS, _MOST_ALTERNATIVES = 6, 3, 5

@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field
 
 from grounding._inventory import Item
 from grounding.audit.mentions import Mention
-from grounding.checks.protocol import Claim, Flag
+from grounding.checks.protocol import Claim, Finding, Flag
 from grounding.receipts import Receipt
-from grounding.trace import Candidate, Consensus, Failure, Finding, Mechanisms, Stop, Trace, Vote
+from grounding.trace import Candidate, Consensus, Failure, Mechanisms, Stop, Trace, Vote
 
 Abstention = Literal["empty_inventory", "requirements", "no_match", "model", "low_confidence"]
 

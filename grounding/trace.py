@@ -6,11 +6,12 @@ from typing import Any, Literal
 from pydantic import BaseModel, field_validator
 
 from grounding.audit.mentions import Mention
-from grounding.checks.protocol import Assessment, Claim, Flag
-from grounding.checks.protocol import Finding as Finding
+from grounding.checks.protocol import Assessment, Claim, Finding, Flag
 from grounding.errors import FailureKind
 from grounding.models.protocol import Enforcement, Reply, Request
 from grounding.settings import Settings
+
+__all__ = ["Attempt", "Ballot", "Candidate", "Consensus", "Failure", "Trace", "Vote"]
 
 Mechanisms = dict[Literal["context", "vocabulary", "schema"], Enforcement]
 NONE_APPLIED: Mechanisms = {"context": "off", "vocabulary": "off", "schema": "off"}

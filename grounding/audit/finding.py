@@ -11,7 +11,8 @@ from grounding.audit.extractor import Extractor
 from grounding.audit.mentions import Clues
 from grounding.audit.slots import slots, whole_cells
 from grounding.audit.spans import Span, numbered_siblings, outermost, settle
-from grounding.detect import Readable, find_names, is_neutral, is_plain_word
+from grounding.detect import Readable, find_names
+from grounding.detect.words import is_neutral, is_plain_word
 
 # From here, a guess too faint to report is still looked at if it shares a slot with a listed name.
 _FAINTEST = 0.15

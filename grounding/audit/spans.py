@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from grounding._inventory import VERSION, Item, NameIndex, normalise
-from grounding.detect import is_neutral, is_plain_word
+from grounding.detect.words import is_neutral, is_plain_word
 
 _VERSION_AFTER = re.compile(rf" (?:{VERSION})(?![\w%-]|[.,]\d)")
 # Another product, not the listed one: "AutoCAD LT", "Redis-py".

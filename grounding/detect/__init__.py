@@ -3,15 +3,5 @@
 from .confidence import BLOCK_CONFIDENCE, REPORT_CONFIDENCE
 from .finder import FoundName, find_names
 from .jsontext import Readable, readable
-from .words import is_neutral, is_plain_word
 
-__all__ = [
-    "BLOCK_CONFIDENCE",
-    "REPORT_CONFIDENCE",
-    "FoundName",
-    "Readable",
-    "find_names",
-    "is_neutral",
-    "is_plain_word",
-    "readable",
-]
+__all__ = ["BLOCK_CONFIDENCE", "REPORT_CONFIDENCE", "FoundName", "Readable", "find_names", "readable"]

@@ -1,4 +1,4 @@
-"""Find out what one OpenAI-compatible endpoint really enforces, in a few small calls."""
+"""Find out what one OpenAI-compatible endpoint really enforces, in a few small calls. Not part of the public API."""
 
 from grounding.doctor.endpoint import Endpoint
 from grounding.doctor.examination import PROMPT_TOKENS, Diagnosis, examine

@@ -5,11 +5,14 @@ from grounding.logs.entries import Answer, Audited, Skipped
 from grounding.logs.reading import read_answers
 from grounding.logs.reports import write_report
 from grounding.logs.review import apply_review, write_review
-from grounding.logs.summary import Summary
+from grounding.logs.summary import Example, Group, NameRow, Summary
 
 __all__ = [
     "Answer",
     "Audited",
+    "Example",
+    "Group",
+    "NameRow",
     "Skipped",
     "Summary",
     "apply_review",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel
 
 from grounding._inventory import InputError
+from grounding.trace import Trace
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -107,3 +108,9 @@ def canonical(value: Any) -> bytes:
 def digest_of(text: str) -> str:
     """SHA-256 of the text in UTF-8, as a receipt holds it for a question or an answer."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def policy_digest(trace: Trace) -> str:
+    """What a receipt holds as its `policy`."""
+    policy = trace.model_dump(mode="json", include={"settings", "policy", "where", "model", "embedder"})
+    return digest_of(json.dumps(policy, sort_keys=True, separators=(",", ":")))

@@ -8,13 +8,13 @@ from pydantic import TypeAdapter
 
 from grounding._inventory import Item
 from grounding.audit import Mention
+from grounding.checks.protocol import Finding
 from grounding.drafts import Reader, findings_on
 from grounding.models.protocol import Reply
 from grounding.parsing import UnreadableReply, read_object
 from grounding.schemas.marks import Output, Schema, requirements_of
 from grounding.schemas.references import references
 from grounding.schemas.validating import names_held, validated
-from grounding.trace import Finding
 from grounding.wrapping.answers import read_answer
 from grounding.wrapping.structures import DROP, as_json, rebuilt, value_at
 

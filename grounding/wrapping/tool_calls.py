@@ -6,8 +6,8 @@ from typing import Any
 
 from grounding._inventory import InputError, Requirement
 from grounding.audit import Auditor, Mention
+from grounding.checks.protocol import Finding
 from grounding.drafts import findings_on
-from grounding.trace import Finding
 from grounding.wrapping.structures import children
 
 _OFFERED_SHOWN = 20

@@ -1,6 +1,6 @@
 import pytest
 
-from grounding.detect import is_neutral, is_plain_word
+from grounding.detect.words import is_neutral, is_plain_word
 
 
 @pytest.mark.parametrize("name", ["Eagle", "EAGLE", "search", "Now"])

@@ -4,8 +4,7 @@ import pytest
 
 from ablations import ablate
 from grounding import AnswerRejected, InputError, Question, ReceiptLog, ScriptedModel
-from grounding.closing import policy_digest
-from grounding.receipts import check_log, create_keys, digest_of
+from grounding.receipts import check_log, create_keys, digest_of, policy_digest
 from tests.oversight.conftest import QUESTION, RECORDS, picks
 
 

@@ -2,9 +2,8 @@ import random
 
 import pytest
 
-from grounding import AnswerRejected, Finding
+from grounding import AnswerRejected, Finding, StreamGate
 from grounding.checks.protocol import Assessment
-from grounding.wrapping.streaming import StreamGate
 
 BAD = "Use KiCad for the layout. You could also try RouteWizard Pro. It is free. Then open Gerbv."
 LIST = "Options:\n1. KiCad is free.\n2. RouteWizard Pro is fast. Very fast.\n   - No cost\n3. Gerbv shows layers.\n"
