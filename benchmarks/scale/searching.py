@@ -20,16 +20,16 @@ def run(sizes: list[int], source: Path | None) -> Iterator[Row]:
         wanted = chance.choices(rows, k=QUESTIONS)
         questions = [" ".join(chance.sample(row["description"].split(), 4)) for row in wanted]
         del rows
-        costs = measure(ours, store, questions), measure(peer, size, source, questions)
-        times = (1000 * cost.seconds / QUESTIONS for cost in costs)
+        own, other = measure(ours, store, questions), measure(peer, size, source, questions)
+        times = (1000 * cost.seconds / QUESTIONS for cost in (own, other))
         yield Row("Lexical search, top 10", size, *times, "bm25s", "ms", "ratio <= 1 from 100k")
-        found = (
-            100
-            * sum(row["name"] in names for row, names in zip(wanted, cost.result, strict=True))
-            / QUESTIONS
-            for cost in costs
-        )
-        yield Row("Lexical search: recall at 10", size, *found, "bm25s", "%", "equal")
+        for name, found in zip(("bm25s", "bm25s, our stop words"), other.result, strict=True):
+            recalls = _recall(wanted, own.result), _recall(wanted, found)
+            yield Row("Lexical search: recall at 10", size, *recalls, name, "%", "equal")
+
+
+def _recall(wanted: list[dict[str, str]], found: list[list[str]]) -> float:
+    return 100 * sum(row["name"] in names for row, names in zip(wanted, found, strict=True)) / len(wanted)
 
 
 def ours(store: Path, questions: list[str]) -> Callable[[], list[list[str]]]:
@@ -41,9 +41,11 @@ def ours(store: Path, questions: list[str]) -> Callable[[], list[list[str]]]:
     return lambda: [[hit.item.name for hit in search.rank(question, K).hits] for question in questions]
 
 
-def peer(size: int, source: Path | None, questions: list[str]) -> Callable[[], list[list[str]]]:
+def peer(size: int, source: Path | None, questions: list[str]) -> Callable[[], object]:
     import bm25s
     import Stemmer
+
+    from inventory import keywords
 
     rows = list(records(size, source))
     names = [row["name"] for row in rows]
@@ -55,4 +57,5 @@ def peer(size: int, source: Path | None, questions: list[str]) -> Callable[[], l
         words = bm25s.tokenize([question], return_ids=False, **options)
         return [names[at] for at in index.retrieve(words, k=K, show_progress=False)[0][0]]
 
-    return lambda: list(map(search, questions))
+    without_our_stop_words = [search(" ".join(keywords(question))) for question in questions]
+    return lambda: (list(map(search, questions)), without_our_stop_words)

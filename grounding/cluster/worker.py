@@ -49,7 +49,8 @@ def pack(*values: Any) -> bytes:
 class _Packer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """An inventory travels as its records, since a worker may not reach the file or store behind it."""
-        if not isinstance(value, Inventory):
+        # A large one is packed as records already, and would gain only a million objects here.
+        if not isinstance(value, Inventory) or not isinstance(value.items, tuple):
             return NotImplemented
         records = "\n".join(item.model_dump_json(exclude_defaults=True) for item in value)
         return _inventory_of, (records, value.ignored, value.fabricated)
