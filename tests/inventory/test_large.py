@@ -14,6 +14,7 @@ from hashlib import sha256
 import pytest
 
 from grounding import Auditor, Grounder
+from grounding.logs import Answer, audit_logs, workers
 from inventory import (
     ClosedInventoryError,
     ClosedInventoryWarning,
@@ -381,3 +382,12 @@ def test_the_digest_of_many_items_keeps_its_recipe(monkeypatch):
     leaves = sorted(sha256(f'{{"id":"{name}","name":"{name}"}}'.encode()).digest() for name in names)
     expected = sha256(b"10001 leaves\n" + b"".join(leaves) + b'["ignored", "x"]\n').hexdigest()
     assert Inventory((Item(name=name) for name in names), ignored=["x"]).digest == expected
+
+
+def test_workers_audit_against_a_large_inventory_as_this_process_does(big, monkeypatch):
+    monkeypatch.setattr(workers, "WORK_BEFORE_WORKERS", 0)
+    inventory, found = big.load(), {1: [], 2: []}
+    answers = [Answer(n, f"Use **{item.name}** or **{item.name}x**.") for n, item in enumerate(inventory)]
+    for count, entries in found.items():
+        audit_logs(answers, inventory, workers=count, on_entry=entries.append)
+    assert found[1] == found[2] and found[2][-1].mentions[0].status == "listed"
