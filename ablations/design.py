@@ -20,7 +20,7 @@ from ablations.manifest import ArmEntry, ModelEntry
 from ablations.records import Arm
 from ablations.signals import SIGNALS, signals_of
 from grounding import CONFIGS, InputError, LocalModel, OpenAIModel, Result, Settings
-from grounding.models import BATCH_SIZE, Model, load_model
+from grounding.models import BATCH_SIZE, Model, load_model, split_server
 from grounding.settings import read_settings
 
 ARMS = (*CONFIGS, "retrieval", "full")
@@ -60,8 +60,8 @@ class ModelSpec(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     def _with_own_server(cls, fields: Any) -> Any:
         """The URL in `openai:NAME@URL` is the model's `base_url`."""
         if isinstance(fields, dict) and str(fields.get("model")).startswith("openai:"):
-            model, at, url = fields["model"].partition("@http")
-            return fields | {"model": model, "base_url": f"http{url}"} if at else fields
+            model, base_url = split_server(fields["model"], fields.get("base_url"))
+            return fields | {"model": model, "base_url": base_url}
         return fields
 
     @property

@@ -13,13 +13,12 @@ from .files import read_rows
 from .files.delimited import FORMULA_START
 from .files.headers import header_key
 from .files.rows import Row, refuse
-from .files.text import _declared_encoding as declared_encoding
-from .files.text import decode
+from .files.text import declared_encoding, decode
 from .items import Item
 from .names import VERSION, NameIndex, normalise, split_version
 from .questions import Question, read_questions
 from .requirements import Requirement, Where, exclusion, parse_requirements
-from .search.embedders import DEFAULT_EMBEDDER, Embedder
+from .search.embedders import DEFAULT_EMBEDDER, Embedder, EmbedderError
 from .search.lexical import keywords
 from .search.ranking import MAX_QUESTION_LENGTH, Hit, Prefer, Ranking, Search
 from .search.vectors import Progress
@@ -36,6 +35,7 @@ __all__ = [
     "ClosedInventoryWarning",
     "Draft",
     "Embedder",
+    "EmbedderError",
     "Fields",
     "Hit",
     "InputError",

@@ -8,6 +8,7 @@ from grounding._inventory import InputError
 from grounding.cli.output import DONE, FINDINGS, SERVICE_FAILURE, say, say_json
 from grounding.cli.sources import json_option
 from grounding.doctor import PROMPT_TOKENS, Diagnosis, Endpoint, examine
+from grounding.models import split_server
 
 _WIDTH = 110
 
@@ -40,8 +41,7 @@ def command(model: str, base_url: str | None, timeout: float, prompt_tokens: int
         raise InputError(
             "doctor probes a server: give --model openai:NAME, with --base-url URL for your own."
         )
-    name, own_server, url = name.partition("@http")
-    base_url = f"http{url}" if own_server else base_url
+    name, base_url = split_server(name, base_url)
     endpoint = Endpoint(name.strip(), base_url=base_url, timeout=timeout, max_retries=1)
     found = []
     for diagnosis in examine(endpoint, prompt_tokens):

@@ -11,6 +11,7 @@ from typing import Any
 
 from grounding.doctor.endpoint import Endpoint, Observation, Schema
 from grounding.models.protocol import AnswerForm, Reply
+from grounding.models.shapes import closed_object
 from grounding.parsing import without_thinking
 from grounding.rendering import shorten
 
@@ -35,7 +36,7 @@ class SchemaProbes:
         self._tempted: bool | None = None
 
     def schema(self) -> Observation:
-        schema = object_of({_KEY: {"type": "boolean"}})
+        schema = closed_object({_KEY: {"type": "boolean"}})
 
         def rule(value: Any) -> bool:
             return isinstance(value, dict) and list(value) == [_KEY] and isinstance(value[_KEY], bool)
@@ -66,7 +67,7 @@ class SchemaProbes:
         if fault := fault_in(reply, _one_of(names)):
             return fault
         if self._tempted is None and not self._unseen:
-            free = object_of({"name": {"type": "string"}})
+            free = closed_object({"name": {"type": "string"}})
             control = self._endpoint.say(OFF_THE_LIST, free, shown=enum_schema(NAMES))
             self._tempted = _breaks(control, _one_of(NAMES))
         if self._unseen or self._tempted:
@@ -111,7 +112,7 @@ class SchemaProbes:
     def _round_trip(self, names: Sequence[str]) -> Observation:
         # Both values of a field hold the awkward part, so a decoder that cannot write it has no way out.
         allowed = {key: (name, f"{name} 2") for key, name in zip("abcd", names, strict=False)}
-        schema = object_of({key: {"type": "string", "enum": list(both)} for key, both in allowed.items()})
+        schema = closed_object({key: {"type": "string", "enum": list(both)} for key, both in allowed.items()})
         wanted = json.dumps({key: both[0] for key, both in allowed.items()}, ensure_ascii=False)
         fault = fault_in(
             self._endpoint.say(f"Repeat this JSON exactly: {wanted}", schema),
@@ -139,12 +140,8 @@ def quote(reply: Reply) -> str:
     return shorten(without_thinking(reply.text), 80)
 
 
-def object_of(fields: Schema) -> Schema:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
 def enum_schema(names: Sequence[str]) -> Schema:
-    return object_of({"name": {"type": "string", "enum": list(names)}})
+    return closed_object({"name": {"type": "string", "enum": list(names)}})
 
 
 def _picks_schema(most: int | None) -> Schema:

@@ -4,8 +4,9 @@ import secrets
 from itertools import cycle, islice
 
 from grounding.doctor.endpoint import Endpoint, Observation
-from grounding.doctor.schemas import NAMES, OFF_THE_LIST, SchemaProbes, enum_schema, object_of
+from grounding.doctor.schemas import NAMES, OFF_THE_LIST, SchemaProbes, enum_schema
 from grounding.models.protocol import Reply
+from grounding.models.shapes import closed_object
 from grounding.rendering import shorten
 
 # Every tokenizer spends at least a token on a word, and hardly any spends two on these.
@@ -24,7 +25,7 @@ def tool_calls(endpoint: Endpoint) -> Observation:
     function = {
         "name": "find_part",
         "description": "Find a part.",
-        "parameters": object_of({}),
+        "parameters": closed_object({}),
         "strict": True,
     }
     reply, called = endpoint.call_tools(

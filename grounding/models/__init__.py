@@ -31,8 +31,8 @@ def load_model(spec: str, *, base_url: str | None = None, timeout: float = 120.0
     """The model for `hf:NAME_OR_FOLDER` or `openai:NAME[@URL]`, or None for `none`."""
     kind, _, name = spec.partition(":")
     if kind == "openai" and name:
-        name, own_server, url = name.partition("@http")
-        return OpenAIModel(name, base_url=f"http{url}" if own_server else base_url, timeout=timeout)
+        name, base_url = split_server(name, base_url)
+        return OpenAIModel(name, base_url=base_url, timeout=timeout)
     if base_url:
         raise InputError("A base URL needs a model on that server: --model openai:NAME.")
     if kind == "hf" and name:
@@ -40,6 +40,12 @@ def load_model(spec: str, *, base_url: str | None = None, timeout: float = 120.0
     if spec == "none":
         return None
     raise InputError(f"Unknown model {spec!r}. Use hf:NAME_OR_FOLDER, openai:NAME or none.")
+
+
+def split_server(name: str, base_url: str | None) -> tuple[str, str | None]:
+    """`NAME@URL` as its two parts. With no URL of its own, a model is on `base_url`."""
+    name, own_server, url = name.partition("@http")
+    return name, f"http{url}" if own_server else base_url
 
 
 def on_server(spec: str, base_url: str | None) -> str:

@@ -1,13 +1,12 @@
 """A Hugging Face model in this process, constrained token by token through Outlines."""
 
-import importlib.util
 import threading
 import time
 from collections import deque
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
-from grounding._inventory import InputError
+from grounding.extras import require_extra
 from grounding.models.protocol import Reply, Request, Traits
 
 if TYPE_CHECKING:
@@ -17,6 +16,8 @@ DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BATCH_SIZE = 20
 _SMALL_PARAMETERS = 3e9
 _GATHERING_SECONDS = 0.1
+_LIBRARIES = ("torch", "transformers", "outlines", "llguidance")
+_WITHOUT_THEM = "Or use a server (--model openai:NAME) or search alone (--model none)."
 
 
 class LocalModel:
@@ -70,18 +71,8 @@ class LocalModel:
     def _load(self) -> "Engine":
         if self._engine is None:
             with self._lock:
-                _require_local_extra()
+                require_extra("local", "A local model", *_LIBRARIES, otherwise=_WITHOUT_THEM)
                 from grounding.models.local_engine import Engine
 
                 self._engine = self._engine or Engine(self._source, self._device)
         return self._engine
-
-
-def _require_local_extra() -> None:
-    if missing := [
-        m for m in ("torch", "transformers", "outlines", "llguidance") if not importlib.util.find_spec(m)
-    ]:
-        raise InputError(
-            f"Local models need the `local` extra (missing: {', '.join(missing)}). In the project's folder, run "
-            'pip install ".[local]". Or use a server (--model openai:NAME) or search alone (--model none).'
-        )

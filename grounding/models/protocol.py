@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
 from grounding.models.name_trie import AllowedNames
+from grounding.models.shapes import closed_object
 
 Enforcement = Literal["token_mask", "server", "prompt", "off"]
 Finish = Literal["stop", "length", "refusal"]
@@ -48,12 +49,8 @@ class AnswerForm(BaseModel, frozen=True):
             fields["name"]["enum"] = list(self.names)
         if self.reasons:
             fields["reason"] = {"type": "string"}
-        picks = {"type": "array", "items": _closed_object(fields), "maxItems": self.max_picks}
-        return _closed_object({"picks": picks | ({"minItems": self.max_picks} if self.fill_slots else {})})
-
-
-def _closed_object(fields: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+        picks = {"type": "array", "items": closed_object(fields), "maxItems": self.max_picks}
+        return closed_object({"picks": picks | ({"minItems": self.max_picks} if self.fill_slots else {})})
 
 
 class Request(BaseModel, frozen=True):

@@ -1,10 +1,14 @@
-"""Change every node of an inline JSON Schema, to suit what one backend can enforce."""
+"""Build an inline JSON Schema, and change its nodes to suit what one backend can enforce."""
 
 import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
 Schema = dict[str, Any]
+
+
+def closed_object(fields: Schema) -> Schema:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
 def nodes(schema: Schema) -> Iterator[Schema]:

@@ -18,7 +18,7 @@ _FIX = "Save it as UTF-8, or name its encoding with --encoding."
 
 def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     """The text, with Unix line ends and no byte-order mark."""
-    encoding = encoding or _declared_encoding(data)
+    encoding = encoding or declared_encoding(data)
     try:
         text = data.decode(encoding or "utf-8")
     except LookupError:
@@ -44,7 +44,7 @@ def unix_text(text: str) -> str:
     return re.sub("\r(?:\r?\n)?", "\n", text) if "\r" in text else text
 
 
-def _declared_encoding(data: bytes) -> str | None:
+def declared_encoding(data: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
             return encoding

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..files import is_text, read_bytes
-from ..files.text import _declared_encoding, decode, unix_text
+from ..files.text import declared_encoding, decode, unix_text
 
 # Small blocks stay in the processor's cache, and their rows are gone before the garbage collector comes.
 BLOCK_BYTES = 1 << 15
@@ -22,7 +22,7 @@ def decoded_in_turn(path: Path, encoding: str | None) -> Iterator[str]:
             start = file.read(400)
             if not is_text(start):
                 raise Unusual
-            encoding = encoding or _declared_encoding(start) or "utf-8"
+            encoding = encoding or declared_encoding(start) or "utf-8"
             "a".encode(encoding)  # Refuses the codecs that are not for text.
             decoder = codecs.getincrementaldecoder(encoding)()
             held = [decoder.decode(start)]
