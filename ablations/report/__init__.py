@@ -71,7 +71,7 @@ def _arm_rows(arms: Sequence[ArmSummary]) -> Iterator[Sequence[Cell]]:
     plain = [
         name
         for name in ArmSummary.model_fields
-        if name not in ("applied", "intervals", "categories", "judged")
+        if name not in ("applied", "intervals", "categories", "judged", "stopped")
     ]
     yield [*plain, *(f"{metric}_{side}" for metric in METRICS for side in ("low", "high"))]
     for arm in arms:

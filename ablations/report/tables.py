@@ -140,7 +140,13 @@ def tests_table(tests: Sequence[PairedTest], title: str) -> Table:
 def print_table(summary: Summary) -> None:
     """Print each model's arms, with 95% intervals in brackets, and the judge's figures if there are any."""
     header, rows = main_table(summary)
-    narrow = {"Responses": "N", "Strict P_any": None, "Clean and right": None}
+    narrow = {
+        "Responses": "N",
+        "Strict P_any": "Strict",
+        "First pick right": "First pick",
+        "Right abstention": "Abstains",
+        "Clean and right": None,
+    }
     kept = [place for place, title in enumerate(header) if place and narrow.get(title, title)]
     for model in dict.fromkeys(row[0] for row in rows):
         say(model if model != "none" else "No model")

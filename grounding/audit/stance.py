@@ -115,19 +115,17 @@ def stances(
     previous: tuple[int, Stance] | None = None
     for start, end in spans:
         echoes = _holds(sources, text[start:end].casefold())
-        around = text[max(0, start - _QUOTE) : end], text[start : end + _QUOTE]
-        quoted = echoes and any(
-            len(words) > end - start + 1 and words.casefold() in records for words in around
-        )
-        stance = _stance_at(
-            text,
-            start,
-            end,
-            echoes=echoes,
-            quoted=quoted,
-            shortened=text[start:end] in short_forms,
-            previous=previous,
-        )
+        # A quotation often starts after the "Name: " of a list entry.
+        lead = text[max(0, start - _QUOTE) : start].rpartition(": ")[2]
+        around = lead + text[start:end], text[start : end + _QUOTE]
+        sides = [echoes and len(words) > end - start + 1 and words.casefold() in records for words in around]
+        stance: Stance = "echo"
+        # With the record's words on both sides, even a "such as" before the name is the record's own.
+        if not all(sides) or start < _QUOTE:
+            short = text[start:end] in short_forms
+            stance = _stance_at(
+                text, start, end, echoes=echoes, quoted=any(sides), shortened=short, previous=previous
+            )
         previous = end, stance
         yield stance
 

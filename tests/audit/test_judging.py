@@ -201,3 +201,10 @@ def test_an_oversized_answer_is_refused(auditor):
 def test_a_field_name_of_plain_words_is_no_tool():
     auditor = Auditor(Inventory.from_records(["KiCad"]))
     assert auditor.audit('{"bestOne": "KiCad", "second_choice": null}').passed
+
+
+def test_a_name_inside_a_quotation_of_the_record_is_an_echo():
+    description = "Designs supplies around chips such as VoltMaster and AmpKing, with a parts list."
+    auditor = Auditor(Inventory.from_records([{"name": "KiCad", "description": description}]))
+    assert not any(mention.suspect for mention in auditor.audit(f"- KiCad: {description}").mentions)
+    assert not auditor.audit("KiCad is fine, but try VoltMaster and AmpKing, with a guide.").passed
