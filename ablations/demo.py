@@ -60,9 +60,7 @@ def command(model: Any, questions: int) -> int:
     say(
         "\nHR is the share of names that are outside the inventory; P_any, the share of answers with any such name."
     )
-    say(
-        "Strict leaves out near misses and names quoted from the question or a record. First pick is how often it is right."
-    )
+    say("Strict is P_any without near misses and quoted names. First pick is how often that pick is right.")
     say("C5 is scored as the model wrote it, reasons included; `ask` also checks and repairs each reply.")
     say("So few questions only illustrate. To measure, see `grounding ablate --help`.")
     return DONE
