@@ -115,14 +115,17 @@ def stances(
     previous: tuple[int, Stance] | None = None
     for start, end in spans:
         echoes = _holds(sources, text[start:end].casefold())
+        name, lead = text[start:end], text[max(0, start - _QUOTE) : start]
         # A quotation often starts after the "Name: " of a list entry.
-        lead = text[max(0, start - _QUOTE) : start].rpartition(": ")[2]
-        around = lead + text[start:end], text[start : end + _QUOTE]
-        sides = [echoes and len(words) > end - start + 1 and words.casefold() in records for words in around]
+        around = [lead + name, lead.rpartition(": ")[2] + name], [text[start : end + _QUOTE]]
+        sides = [
+            echoes and any(len(words) > len(name) + 1 and words.casefold() in records for words in side)
+            for side in around
+        ]
         stance: Stance = "echo"
         # With the record's words on both sides, even a "such as" before the name is the record's own.
         if not all(sides) or start < _QUOTE:
-            short = text[start:end] in short_forms
+            short = name in short_forms
             stance = _stance_at(
                 text, start, end, echoes=echoes, quoted=any(sides), shortened=short, previous=previous
             )
