@@ -55,9 +55,11 @@ def test_walks_reach_every_name_and_never_leave_the_inventory(tokenizer, as_json
     answers = [names_in(walk(tokenizer, form, random), form) for _ in range(walks)]
     reached = {name for answer in answers for name in answer}
     assert reached - set(AWKWARD) == set()
-    # Walks through reasons are slow, so there are too few of those to reach every name.
+    # Walks through reasons are slow, so there are too few of those to reach every name or length.
     assert reasons or set(AWKWARD) - reached == set()
-    assert {len(answer) for answer in answers} == {0, 1, 2, 3}
+    lengths = {len(answer) for answer in answers}
+    assert {0, 3} <= lengths <= {0, 1, 2, 3}
+    assert reasons or len(lengths) == 4
 
 
 def test_slots_that_must_be_filled_leave_no_way_to_abstain(tokenizer):
