@@ -18,6 +18,9 @@ from grounding.detect.words import is_neutral, is_plain_word
 _FAINTEST = 0.15
 # The confidence given to a cell that the detector passed over, in a column or JSON field of listed names.
 _AMONG_LISTED = 0.7
+# Models copy this part of the records in their prompt, and a category such as "Log Viewers" looks like a name.
+_IN_CATEGORY = re.compile(r"\(category: (?:[\w &-]+ / )*$")
+_LOOK = 120
 # What fills a name's place when there is no name.
 _FILLER = re.compile(
     r"none|null|nothing|unknown|n/?a|no|yes|any|all|both|either|same|other|total|tbd|manual|custom|built-in",
@@ -49,6 +52,9 @@ class NameFinder:
         ]
         keys = {string[:2] for string in view.strings if string.key is None}
         guesses = [s for s in guesses if s[:2] not in keys or not _is_field_name(view.text[s.start : s.end])]
+        guesses = [
+            s for s in guesses if not _IN_CATEGORY.search(view.text[max(0, s.start - _LOOK) : s.start])
+        ]
         likely = [span for span in guesses if span.confidence >= self._report_confidence]
         settled = settle(view.text, _filled_in(self._certain(view.text), likely), self._inventory.names)
         listed = {span for span in settled if self._inventory.resolve(view.text[span.start : span.end])}

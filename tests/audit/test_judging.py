@@ -208,3 +208,9 @@ def test_a_name_inside_a_quotation_of_the_record_is_an_echo():
     auditor = Auditor(Inventory.from_records([{"name": "KiCad", "description": description}]))
     assert not any(mention.suspect for mention in auditor.audit(f"- KiCad: {description}").mentions)
     assert not auditor.audit("KiCad is fine, but try VoltMaster and AmpKing, with a guide.").passed
+
+
+def test_a_category_copied_from_a_prompt_is_no_tool():
+    auditor = Auditor(Inventory.from_records(["KiCad"]))
+    assert auditor.audit("- KiCad: Good for boards. (category: Netlist Viewers / Installable)").passed
+    assert not auditor.audit("- KiCad: (category: Boards) Or try RouteWizard Pro.").passed
