@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -137,15 +138,20 @@ class Reader:
         if text.strip("*\"' ").casefold().startswith(NOTHING_FITS.casefold().rstrip(".")):
             return []
         sentences = list(_SENTENCE.finditer(text))
-        picks = []
+        starts = [sentence.start() for sentence in sentences]
+        picks: dict[str, RawPick] = {}
         for mention in self.audit(text):
-            if mention.status == "listed" and mention.stance == "recommended":
-                around = "".join(
-                    s[0] for s in sentences if s.start() < mention.end and mention.start < s.end()
+            if mention.status == "listed" and mention.stance == "recommended" and mention.name not in picks:
+                first, last = (
+                    max(0, bisect_right(starts, mention.start) - 1),
+                    bisect_left(starts, mention.end),
                 )
+                around = "".join(sentence[0] for sentence in sentences[first:last])
                 entry = _BULLET.sub("", around).replace("**", "").strip()
-                picks.append(RawPick(name=mention.name, reason=entry.removeprefix(f"{mention.text}: ")))
-        return picks
+                picks[mention.name] = RawPick(
+                    name=mention.name, reason=entry.removeprefix(f"{mention.text}: ")
+                )
+        return list(picks.values())
 
     def _opinion(self, reply: Reply, picks: Sequence[Item]) -> tuple[Opinion, bool]:
         if not reply.scores or not reply.scores.names:

@@ -11,7 +11,7 @@ from grounding.models.protocol import Reply
 
 MAX_REPLY_LENGTH = 200_000
 MAX_REPLY_DEPTH = 32
-_THINKING = re.compile(r"\s*(?:<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|[^{]*?</think>)", re.DOTALL)
+_THINKING = re.compile(r"\s*+(?:<(think|thinking|reasoning)>.*?(?:</\1>|\Z)|[^{]*?</think>)", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
 
 
