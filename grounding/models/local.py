@@ -1,5 +1,7 @@
 """A Hugging Face model in this process, constrained token by token through Outlines."""
 
+import ctypes
+import sys
 import threading
 import time
 from collections import deque
@@ -67,6 +69,8 @@ class LocalModel:
             raise
         for _, future in batch:
             future.set_result(None)
+        if len(batch) > 1:
+            _return_freed_memory()
 
     def _load(self) -> "Engine":
         if self._engine is None:
@@ -76,3 +80,9 @@ class LocalModel:
 
                 self._engine = self._engine or Engine(self._source, self._device)
         return self._engine
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what each thread has freed, which over a long run adds up to gigabytes."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
