@@ -53,9 +53,9 @@ class Signals:
         given = {"vote": self._settings.vote, "critic": loaded.critic, "consensus": loaded.panel}
         named = [*(check.name for check in loaded.checks), *(name for name, part in given.items() if part)]
         used = {signal for config in configs for signal in signals_of(config)}
-        if unused := [
-            name for name in named if name not in used and (name, "classifier" in used) != ("claims", True)
-        ]:
+        if "classifier" in used:  # It sends the answers that it is unsure of to the claims check.
+            used.add("claims")
+        if unused := [name for name in named if name not in used]:
             raise InputError(f"No arm uses the options for {unused[0]}. Add full+{unused[0]} to --configs.")
 
     def identity(self, config: str) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def _best_for_leader(samples: Sequence[_Sample[Read]], tally: Tally) -> _Sample[
 
 def _shared_faults(attempts: Sequence[Attempt]) -> list[str]:
     def faults(attempt: Attempt) -> set[str]:
-        flags = {flag.kind for assessment in attempt.assessments for flag in assessment.flags}
+        flags = {flag.kind for flag in attempt.flags}
         return flags | {finding.kind for finding in attempt.findings if finding.kind != "red_flag"}
 
     counts = Counter(fault for attempt in attempts for fault in faults(attempt))

@@ -33,12 +33,8 @@ def default_map(name: str, command: click.Command, typed: Sequence[str], file: P
     }
     flags = {arg.partition("=")[0].removeprefix("--") for arg in typed}
     # A table's name or a server belongs to the inventory or model that stands beside it.
-    if "inventory" in from_environment or flags & {"inventory", "design"}:
-        settings = {
-            key: value
-            for key, value in settings.items()
-            if key not in _READING or "inventory" not in settings
-        }
+    if "inventory" in settings and ("inventory" in from_environment or flags & {"inventory", "design"}):
+        settings = {key: value for key, value in settings.items() if key not in _READING}
     model = _typed_model(typed) or from_environment.get("model")
     shared = _located(settings, path) | from_environment
     if not str(model or shared.get("model")).startswith("openai:"):
